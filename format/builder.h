@@ -1,0 +1,65 @@
+/* The builder's inside, for importers and passes. It keeps tables already encoded, so a draft can be read as
+ * a graph at any time, and a finished model needs no copy. */
+#ifndef IRP_FORMAT_BUILDER_H
+#define IRP_FORMAT_BUILDER_H
+
+#include "format/checker.h"
+#include "format/names.h"
+#include "format/reader.h"
+#include "irpack/build.h"
+
+struct irp_builder {
+    irp_allocator allocator;
+    irp_rule failed_rule;
+    const char *failure; /* sticky; NULL while all is well */
+    bool sealed;
+    uint16_t minor;
+    irp_vector table[IRP_TABLE_COUNT];
+    irp_vector offered; /* irp_blob by handle */
+    irp_vector numbers; /* by handle: the buffer's final index, or IRP_NONE until an ended graph uses it */
+    irp_vector blobs;   /* irp_blob by final index */
+    irp_vector origins; /* irp_origin for each node of the ended graphs; empty unless they were imported */
+    irp_vector owned;   /* irp_vector: blocks that live as long as the builder */
+    irp_vector extras;  /* irp_extra_section */
+    irp_name_map symbols;
+    irp_draft *drafts;     /* the open ones, newest first */
+    irp_model draft_model; /* what a draft's view points to; its buffers are numbered by handle */
+};
+
+struct irp_draft {
+    irp_builder *builder;
+    irp_draft *next;
+    irp_vector table[IRP_GRAPH_TABLE_COUNT];
+    irp_vector origins;
+    irp_vector sketches; /* validator/emit.c: partly known values */
+    uint32_t depth;
+    irp_graph view;
+};
+
+/* Records the first failure, for irp_finish to report. Returns IRP_NONE. */
+uint32_t irp_builder_fail(irp_builder *builder, irp_rule rule, const char *failure);
+/* Reports the builder's failure, if it has one. Call it once, and stop. */
+irp_status irp_builder_report(const irp_builder *builder, irp_checker *ck);
+
+/* Uninitialised memory that lives as long as the builder. NULL fails the builder. */
+void *irp_builder_alloc(irp_builder *builder, uint64_t size);
+/* As irp_add_buffer. A blob of up to IRP_INLINE_BYTES must be in memory. */
+uint32_t irp_add_blob(irp_builder *builder, irp_blob blob);
+/* Adds a constant with a copy of `bytes`. Returns the tensor's index. */
+uint32_t irp_add_constant(irp_draft *graph, irp_span name, const irp_type *type, irp_span bytes);
+/* Carries an optional section of unknown kind; `bytes` is borrowed. Add them in ascending order of kind. */
+void irp_add_extra_section(irp_builder *builder, uint32_t kind, irp_span bytes);
+/* Says what the node added last was in its source. An importer does so for every node; names are borrowed. */
+void irp_set_origin(irp_draft *graph, irp_origin origin);
+
+/* The draft as a graph, good until the next call that adds to the builder. It has no consumer lists, inputs
+ * or outputs yet. irp_get_graph on its model gives the graphs that have ended, whose buffer indices are final
+ * and so do not go with that model. */
+const irp_graph *irp_draft_view(irp_draft *graph);
+/* Frees a draft without adding it to the model. */
+void irp_abandon_graph(irp_draft *graph);
+
+/* Completes the tables and gives the model, not validated. Only irp_finish and tests of bad files want it. */
+IRP_MUST_USE irp_status irp_builder_seal(irp_builder *builder, irp_checker *ck, irp_model *model);
+
+#endif

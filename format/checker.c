@@ -1,0 +1,93 @@
+#include "format/checker.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "format/reader.h"
+
+enum { DEFAULT_MAX_FINDINGS = 100, MESSAGE_BYTES = 512 };
+
+#define RULE_ROW(name, id, status, summary, advice) {id, IRP_##status, summary, advice},
+static const irp_rule_info catalogue[] = {IRP_RULES(RULE_ROW)};
+
+const irp_rule_info *irp_rule_at(size_t index) {
+    return index < IRP_COUNT(catalogue) ? &catalogue[index] : NULL;
+}
+
+void irp_checker_clear_place(irp_checker *ck) {
+    ck->place =
+        (irp_place){IRP_NO_OFFSET, IRP_NONE, IRP_NONE, IRP_NONE, IRP_EMPTY, IRP_EMPTY, IRP_EMPTY, IRP_EMPTY};
+    ck->graph = NULL;
+    ck->origins = NULL;
+}
+
+irp_checker irp_checker_make(const irp_options *options) {
+    irp_checker ck = {.options = IRP_OPTIONS_INIT};
+    if (options) memcpy(&ck.options, options, (size_t)irp_min_u64(options->size, sizeof ck.options));
+    ck.options.size = sizeof ck.options;
+    if (ck.options.max_findings == 0) ck.options.max_findings = DEFAULT_MAX_FINDINGS;
+    irp_checker_clear_place(&ck);
+    return ck;
+}
+
+static irp_place full_place(const irp_checker *ck) {
+    irp_place place = ck->place;
+    const irp_graph *graph = ck->graph;
+    if (!graph) return place;
+    place.graph = graph->index;
+    place.graph_name = graph->name;
+    if (place.tensor < graph->tensor_count) place.tensor_name = irp_tensor_name(graph, place.tensor);
+    irp_node node;
+    if (irp_get_node(graph, place.node, &node)) {
+        place.node_name = node.name;
+        place.op_name = ck->origins ? ck->origins[place.node].op_name : irp_node_op_name(graph, place.node);
+        if (ck->origins) place.node = ck->origins[place.node].index;
+    }
+    if (ck->origins) place.graph = place.tensor = IRP_NONE; /* ours are not the source's numbers */
+    return place;
+}
+
+__attribute__((format(printf, 4, 0))) static irp_status
+report(irp_checker *ck, irp_rule rule, irp_status status, const char *format, va_list args) {
+    if (status == IRP_OK && ck->mute_warnings) return IRP_OK;
+    irp_status verdict = status == IRP_OK && (ck->options.flags & IRP_STRICT) ? IRP_INVALID : status;
+    irp_severity severity = verdict == IRP_OK ? IRP_WARNING : IRP_ERROR;
+    bool changes_verdict = verdict != ck->status && (ck->status == IRP_OK || verdict == IRP_INVALID);
+    if (changes_verdict) ck->status = verdict;
+    /* The finding that decides the verdict is shown even past the cap. */
+    bool shown = ++ck->count[severity] <= ck->options.max_findings || changes_verdict;
+    if (shown && ck->options.on_finding) {
+        char message[MESSAGE_BYTES];
+        (void)vsnprintf(message, sizeof message, format, args);
+        irp_finding finding = {catalogue[rule].id, severity, verdict, message, full_place(ck)};
+        ck->options.on_finding(ck->options.context, &finding);
+    }
+    return status;
+}
+
+irp_status irp_violation(irp_checker *ck, irp_rule rule, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    irp_status status = report(ck, rule, catalogue[rule].status, format, args);
+    va_end(args);
+    return status;
+}
+
+void irp_advise(irp_checker *ck, irp_rule rule, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    (void)report(ck, rule, IRP_OK, format, args);
+    va_end(args);
+}
+
+irp_phrase irp_name_phrase(irp_span name) {
+    irp_phrase phrase;
+    irp_escape(name, phrase.text, sizeof phrase.text);
+    return phrase;
+}
+
+irp_phrase irp_type_phrase(const irp_checker *ck, const irp_type *type) {
+    irp_phrase phrase;
+    irp_type_text(ck->graph ? ck->graph->model : NULL, type, phrase.text, sizeof phrase.text);
+    return phrase;
+}

@@ -1,0 +1,72 @@
+/* Findings. A checker knows the place, counts what is reported, and passes it to the caller's callback. */
+#ifndef IRP_FORMAT_CHECKER_H
+#define IRP_FORMAT_CHECKER_H
+
+#include <inttypes.h>
+
+#include "format/rules.h"
+#include "format/span.h"
+#include "irpack/model.h"
+
+/* A node's identity in the file that it was imported from. */
+typedef struct {
+    irp_span op_name;
+    uint32_t index;
+} irp_origin;
+
+typedef struct irp_checker {
+    irp_options options;
+    irp_status status; /* the verdict so far: IRP_INVALID outranks the rest, otherwise the first stands */
+    uint64_t count[2]; /* by irp_severity, those past the cap included */
+    bool mute_warnings;
+    irp_place place;
+    /* With `graph` set, a finding's names are looked up from place.node and place.tensor only when it is
+     * reported, so keeping the place current costs one store. */
+    const irp_graph *graph;
+    const irp_origin *origins; /* by node of `graph`, if that was imported */
+} irp_checker;
+
+irp_checker irp_checker_make(const irp_options *options);
+void irp_checker_clear_place(irp_checker *ck);
+
+/* Reports a finding, and returns its status: IRP_OK if it is a warning. */
+__attribute__((format(printf, 3, 4), cold)) irp_status irp_violation(irp_checker *ck, irp_rule rule,
+                                                                     const char *format, ...);
+/* Reports as a warning what would otherwise be an error. */
+__attribute__((format(printf, 3, 4), cold)) void irp_advise(irp_checker *ck, irp_rule rule,
+                                                            const char *format, ...);
+
+/* Tells the compiler and the analyser, which cannot see into irp_violation, that a failure is not IRP_OK. */
+static inline irp_status irp_failure(irp_status status) {
+    return status == IRP_OK ? IRP_INVALID : status;
+}
+
+#define IRP_NOTE(ck, rule, ...) ((void)irp_violation(ck, IRP_RULE_##rule, __VA_ARGS__))
+#define IRP_FAIL(ck, rule, ...) irp_failure(irp_violation(ck, IRP_RULE_##rule, __VA_ARGS__))
+#define IRP_OUT_OF_MEMORY(ck) IRP_FAIL(ck, MEMORY, "out of memory")
+
+/* The condition, the rule and the values found, in one statement. Returns from the caller if it fails. */
+#define IRP_REQUIRE(ck, condition, rule, ...) \
+    do { \
+        if (!(condition)) return IRP_FAIL(ck, rule, __VA_ARGS__); \
+    } while (0)
+
+#define IRP_TRY(call) \
+    do { \
+        irp_status try_status = (call); \
+        if (try_status != IRP_OK) return try_status; \
+    } while (0)
+
+/* Short text by value, for the arguments of a message: it lives to the end of the full expression. */
+typedef struct {
+    char text[112];
+} irp_phrase;
+
+irp_phrase irp_name_phrase(irp_span name);
+irp_phrase irp_type_phrase(const irp_checker *ck, const irp_type *type);
+
+/* A name from a file must reach a message through IRP_NAME. */
+#define IRP_NAME(name) (irp_name_phrase(name).text)
+#define IRP_TYPE(ck, type) (irp_type_phrase(ck, type).text)
+
+#endif

@@ -1,0 +1,133 @@
+/* Decoding records. Everything here goes through checked spans, so it is safe on tables that have not been
+ * validated: a bad range reads as empty, and a field outside its table as 0. */
+#ifndef IRP_FORMAT_READER_H
+#define IRP_FORMAT_READER_H
+
+#include "format/records.h"
+#include "irpack/model.h"
+
+/* Bytes that are fetched on demand, such as an open file's. `read` may be called from several threads. It
+ * returns NULL, or why it failed. */
+typedef struct irp_source {
+    const char *(*read)(const struct irp_source *source, uint64_t offset, void *out, size_t size);
+} irp_source;
+
+/* A buffer's bytes: in memory at `data`, or else at `offset` in `source`. Those of up to IRP_INLINE_BYTES
+ * are always in memory. */
+typedef struct irp_blob {
+    uint64_t size;
+    const uint8_t *data;
+    const irp_source *source;
+    uint64_t offset;
+} irp_blob;
+
+/* `tables` is a model's or a graph's. */
+static inline uint32_t irp_record_count(const irp_span *tables, irp_table table) {
+    return (uint32_t)(tables[table].len / irp_record_bytes(table));
+}
+
+static inline irp_span irp_record(const irp_span *tables, irp_table table, uint32_t index) {
+    unsigned bytes = irp_record_bytes(table);
+    return irp_span_part(tables[table], (uint64_t)index * bytes, bytes);
+}
+
+static inline uint32_t irp_field(const irp_span *tables, irp_table table, uint32_t index, unsigned field) {
+    return irp_span_u32(tables[table], (uint64_t)index * irp_record_bytes(table) + field);
+}
+
+typedef struct {
+    uint32_t begin, end;
+} irp_range;
+
+static inline irp_range irp_child_range(const irp_span *tables, irp_table table, uint32_t index,
+                                        unsigned end_field) {
+    return (irp_range){index ? irp_field(tables, table, index - 1, end_field) : 0,
+                       irp_field(tables, table, index, end_field)};
+}
+
+/* The records of `child` that belong to record `index` of `table`. */
+static inline irp_span irp_children(const irp_span *tables, irp_table table, uint32_t index,
+                                    unsigned end_field, irp_table child) {
+    irp_range range = irp_child_range(tables, table, index, end_field);
+    uint64_t bytes = irp_record_bytes(child);
+    return irp_span_part(tables[child], range.begin * bytes, (uint32_t)(range.end - range.begin) * bytes);
+}
+
+/* One of a tensor's ranges, as in IRP_TENSOR_PART(graph, 3, DIMS_END, DIMS). */
+#define IRP_TENSOR_PART(graph, index, field, child) \
+    irp_children((graph)->private_.table, IRP_TABLE_TENSORS, index, IRP_TENSOR_##field, IRP_TABLE_##child)
+
+static inline irp_span irp_tensor_record(const irp_graph *graph, uint32_t index) {
+    return irp_record(graph->private_.table, IRP_TABLE_TENSORS, index);
+}
+
+static inline irp_span irp_tensor_name(const irp_graph *graph, uint32_t index) {
+    return IRP_TENSOR_PART(graph, index, NAME_END, TENSOR_NAMES);
+}
+
+/* Dimensions past the rank are left as they were. */
+static inline void irp_tensor_type(const irp_graph *graph, uint32_t index, irp_type *type) {
+    irp_span record = irp_tensor_record(graph, index), dims = IRP_TENSOR_PART(graph, index, DIMS_END, DIMS);
+    unsigned rank = (unsigned)irp_min_u64(dims.len / 8, IRP_MAX_RANK);
+    for (unsigned i = 0; i < rank; i++) type->dim[i] = (int64_t)irp_span_u64(dims, (uint64_t)i * 8);
+    type->element = irp_span_u8(record, IRP_TENSOR_ELEMENT);
+    type->layout = irp_span_u8(record, IRP_TENSOR_LAYOUT);
+    type->rank = (int16_t)(irp_span_u8(record, IRP_TENSOR_UNRANKED) ? IRP_UNKNOWN : (int)rank);
+    type->containers = irp_span_u32(record, IRP_TENSOR_CONTAINERS);
+}
+
+static inline bool irp_tensor_is_quantized(const irp_graph *graph, uint32_t index) {
+    return graph->private_.table[IRP_TABLE_QUANTS].len &&
+           IRP_TENSOR_PART(graph, index, QUANT_END, QUANTS).len;
+}
+
+irp_quantization irp_tensor_quantization(const irp_graph *graph, uint32_t index);
+
+/* A node's operands are its inputs and then its outputs. */
+static inline void irp_node_operands(const irp_graph *graph, uint32_t index, irp_span *inputs,
+                                     irp_span *outputs) {
+    const irp_span *tables = graph->private_.table;
+    irp_span all = irp_children(tables, IRP_TABLE_NODES, index, IRP_NODE_OPERANDS_END, IRP_TABLE_OPERANDS);
+    uint64_t output_count = irp_span_u16(irp_record(tables, IRP_TABLE_NODES, index), IRP_NODE_OUTPUT_COUNT);
+    uint64_t split = all.len - irp_min_u64(output_count * 4, all.len);
+    *inputs = irp_span_part(all, 0, split);
+    *outputs = irp_span_part(all, split, all.len - split);
+}
+
+static inline irp_range irp_node_attributes(const irp_graph *graph, uint32_t index) {
+    return irp_child_range(graph->private_.table, IRP_TABLE_NODES, index, IRP_NODE_ATTRIBUTES_END);
+}
+
+/* Attribute `index` of the whole graph, as stored: those of an operator's row have no name. */
+irp_attribute irp_stored_attribute(const irp_graph *graph, uint32_t index);
+
+/* The operator's name; for a Custom node, the name that it had in its source. */
+irp_span irp_node_op_name(const irp_graph *graph, uint32_t index);
+
+/* Sets the counts, names and lists of a view whose tables are in place. */
+void irp_graph_from_tables(irp_graph *graph);
+
+/* Empty if `buffer` is out of range. */
+irp_blob irp_get_blob(const irp_model *model, uint32_t buffer);
+/* A buffer that rules may read; `ptr` is NULL for any other. */
+irp_span irp_inline_buffer(const irp_model *model, uint32_t buffer);
+/* Copies a range of a blob. Returns NULL, or why it failed. */
+const char *irp_read_blob(const irp_blob *blob, uint64_t offset, void *out, size_t size);
+
+typedef struct {
+    uint32_t kind, flags;
+    uint64_t offset, length;
+} irp_section;
+
+/* Entry `index` of the section table; false past the count that the header gives, and in a built model. */
+bool irp_get_section(const irp_model *model, uint32_t index, irp_section *section);
+
+typedef struct irp_extra_section {
+    uint32_t kind;
+    irp_span bytes;
+} irp_extra_section;
+
+/* The optional sections of unknown kind, in a file or a built model; false past the last. */
+bool irp_get_extra_section(const irp_model *model, uint32_t index, irp_extra_section *extra);
+
+#endif

@@ -1,0 +1,145 @@
+/* Checked spans and checked arithmetic: the only way to input bytes. Sizes stay uint64_t until a bound has
+ * been checked, comparisons subtract so that nothing wraps, and integers are assembled from bytes. */
+#ifndef IRP_FORMAT_SPAN_H
+#define IRP_FORMAT_SPAN_H
+
+#include <string.h>
+
+#include "irpack/base.h"
+
+#define IRP_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define IRP_EMPTY ((irp_span){(const uint8_t *)"", 0})
+
+static inline uint64_t irp_min_u64(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+/* The result of each of these means nothing if it returns false. */
+IRP_MUST_USE static inline bool irp_add_u64(uint64_t a, uint64_t b, uint64_t *sum) {
+    return !__builtin_add_overflow(a, b, sum);
+}
+
+IRP_MUST_USE static inline bool irp_mul_u64(uint64_t a, uint64_t b, uint64_t *product) {
+    return !__builtin_mul_overflow(a, b, product);
+}
+
+IRP_MUST_USE static inline bool irp_add_i64(int64_t a, int64_t b, int64_t *sum) {
+    return !__builtin_add_overflow(a, b, sum);
+}
+
+IRP_MUST_USE static inline bool irp_sub_i64(int64_t a, int64_t b, int64_t *difference) {
+    return !__builtin_sub_overflow(a, b, difference);
+}
+
+IRP_MUST_USE static inline bool irp_mul_i64(int64_t a, int64_t b, int64_t *product) {
+    return !__builtin_mul_overflow(a, b, product);
+}
+
+/* What `size` lacks to be a multiple of `alignment`, a power of two. It cannot overflow; adding it can. */
+static inline uint64_t irp_padding(uint64_t size, uint64_t alignment) {
+    return (0 - size) & (alignment - 1);
+}
+
+static inline uint64_t irp_ceil_div(uint64_t a, uint64_t b) {
+    return a / b + (a % b != 0);
+}
+
+/* Sets *out to bytes [offset, offset + len) of s. On failure *out is unchanged. */
+IRP_MUST_USE static inline bool irp_span_slice(irp_span s, uint64_t offset, uint64_t len, irp_span *out) {
+    if (offset > s.len || len > s.len - offset) return false;
+    *out = s.len ? (irp_span){s.ptr + offset, (size_t)len} : IRP_EMPTY;
+    return true;
+}
+
+/* The same, for ranges that an earlier check has passed: should one be wrong after all, it is empty. */
+static inline irp_span irp_span_part(irp_span s, uint64_t offset, uint64_t len) {
+    irp_span part;
+    return irp_span_slice(s, offset, len, &part) ? part : IRP_EMPTY;
+}
+
+/* Moves the first `len` bytes of *s to *out. On failure both are unchanged. */
+IRP_MUST_USE static inline bool irp_span_take(irp_span *s, uint64_t len, irp_span *out) {
+    if (!irp_span_slice(*s, 0, len, out)) return false;
+    *s = irp_span_part(*s, len, s->len - len);
+    return true;
+}
+
+/* The little-endian integer of `width` bytes (1, 2, 4 or 8) at `offset`; 0 if it is not wholly inside s. */
+static inline uint64_t irp_span_uint(irp_span s, uint64_t offset, unsigned width) {
+    if (s.len < width || offset > s.len - width) return 0;
+    const uint8_t *p = s.ptr + offset;
+    if (width == 1) return p[0];
+    if (width == 2) return (uint64_t)p[0] | (uint64_t)p[1] << 8;
+    if (width == 4) return (uint32_t)p[0] | (uint32_t)p[1] << 8 | (uint32_t)p[2] << 16 | (uint32_t)p[3] << 24;
+    return (uint64_t)p[0] | (uint64_t)p[1] << 8 | (uint64_t)p[2] << 16 | (uint64_t)p[3] << 24 |
+           (uint64_t)p[4] << 32 | (uint64_t)p[5] << 40 | (uint64_t)p[6] << 48 | (uint64_t)p[7] << 56;
+}
+
+static inline uint8_t irp_span_u8(irp_span s, uint64_t offset) {
+    return (uint8_t)irp_span_uint(s, offset, 1);
+}
+
+static inline uint16_t irp_span_u16(irp_span s, uint64_t offset) {
+    return (uint16_t)irp_span_uint(s, offset, 2);
+}
+
+static inline uint32_t irp_span_u32(irp_span s, uint64_t offset) {
+    return (uint32_t)irp_span_uint(s, offset, 4);
+}
+
+static inline uint64_t irp_span_u64(irp_span s, uint64_t offset) {
+    return irp_span_uint(s, offset, 8);
+}
+
+/* Element `index` of a list of u32; IRP_NONE past its end. */
+static inline uint32_t irp_index_at(irp_span list, uint64_t index) {
+    return index < list.len / 4 ? irp_span_u32(list, index * 4) : IRP_NONE;
+}
+
+static inline uint32_t irp_index_count(irp_span list) {
+    return (uint32_t)(list.len / 4);
+}
+
+/* Takes the next string from a list of strings, each of which follows its u32 length. */
+IRP_MUST_USE static inline bool irp_take_string(irp_span *list, irp_span *string) {
+    irp_span length;
+    return irp_span_take(list, 4, &length) && irp_span_take(list, irp_span_u32(length, 0), string);
+}
+
+static inline void irp_store(uint8_t *out, uint64_t value, unsigned width) {
+    for (unsigned i = 0; i < width; i++) out[i] = (uint8_t)(value >> 8 * i);
+}
+
+static inline uint32_t irp_f32_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* Bytewise order, a prefix first. */
+static inline int irp_span_compare(irp_span a, irp_span b) {
+    size_t common = a.len < b.len ? a.len : b.len;
+    int order = common ? memcmp(a.ptr, b.ptr, common) : 0;
+    return order ? order : (a.len > b.len) - (a.len < b.len);
+}
+
+static inline bool irp_span_equal(irp_span a, irp_span b) {
+    return a.len == b.len && (a.len == 0 || memcmp(a.ptr, b.ptr, a.len) == 0);
+}
+
+static inline bool irp_span_is(irp_span s, const char *text) {
+    return irp_span_equal(s, (irp_span){(const uint8_t *)text, strlen(text)});
+}
+
+static inline bool irp_span_starts_with(irp_span s, irp_span prefix) {
+    return irp_span_equal(irp_span_part(s, 0, prefix.len), prefix);
+}
+
+/* The offset of the first byte that is not zero; s.len if there is none. */
+static inline size_t irp_span_first_nonzero(irp_span s) {
+    size_t i = 0;
+    while (i < s.len && s.ptr[i] == 0) i++;
+    return i;
+}
+
+#endif

@@ -1,0 +1,61 @@
+/* What needs an operating system: loading a model of any format, saving one, and reports. */
+#ifndef IRPACK_HOST_H
+#define IRPACK_HOST_H
+
+#include <stdio.h>
+
+#include "irpack/build.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* An allocator on the process's heap. */
+const irp_allocator *irp_heap(void);
+
+/* A model together with the memory and open files behind it. */
+typedef struct irp_file irp_file;
+
+/* Reads a model in any supported format, known by its content, and validates it as irp_open does. The path
+ * "-" means standard input. Tables are copied into private memory; weights stay in the file, where
+ * irp_read_buffer reaches them. On failure *file is NULL, and a finding has said why. */
+IRP_MUST_USE irp_status irp_load(const char *path, const irp_options *options, irp_file **file);
+/* Accepts NULL. */
+void irp_close(irp_file *file);
+
+/* Lives until the file is closed. */
+const irp_model *irp_file_model(const irp_file *file);
+/* "irp", "onnx" or "json". */
+const char *irp_file_format(const irp_file *file);
+
+/* Whether a folder scan should pick this name: it ends, in either case, in a binary format's extension. */
+bool irp_has_model_extension(const char *path);
+
+/* Writes a model in the format that the extension of `path` names: .irp or .json. The file at `path` is
+ * replaced whole or not at all, whatever fails and whenever the process dies. */
+IRP_MUST_USE irp_status irp_save(const irp_model *model, const char *path, const irp_options *options);
+
+/* A report on any number of files (docs/reports.md). For each file: irp_report_begin, then irp_load with
+ * irp_report_finding as the callback and the report as its context, then irp_report_end. */
+typedef struct irp_report irp_report;
+typedef enum { IRP_REPORT_TEXT, IRP_REPORT_JSON, IRP_REPORT_FINDINGS_ONLY } irp_report_format;
+
+/* NULL if there is no memory. */
+irp_report *irp_report_new(irp_report_format format, FILE *out);
+/* `path` is borrowed until irp_report_end. */
+void irp_report_begin(irp_report *report, const char *path);
+void irp_report_finding(void *report, const irp_finding *finding);
+/* `file` is NULL if loading failed. */
+void irp_report_end(irp_report *report, irp_status status, const irp_file *file);
+/* Completes and frees the report. Returns the exit code: 1 if a file was invalid, else 2 if one could not be
+ * checked or the report could not be written, else 0. */
+IRP_MUST_USE int irp_report_finish(irp_report *report);
+
+/* Prints a model's entries with their inputs and outputs, its operator counts and its weight bytes.
+ * Failure: IRP_NO_MEMORY or IRP_IO. */
+IRP_MUST_USE irp_status irp_describe(const irp_file *file, FILE *out);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

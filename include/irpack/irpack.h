@@ -1,0 +1,9 @@
+/* irpack: a checked, packed format for neural-network graphs. This header includes all the others. */
+#ifndef IRPACK_IRPACK_H
+#define IRPACK_IRPACK_H
+
+#include "irpack/build.h"
+#include "irpack/host.h"
+#include "irpack/model.h"
+
+#endif

@@ -1,0 +1,166 @@
+/* The operator table, and what a shape rule sees.
+ *
+ * A rule is a pure function from operands to results or a finding. The validator compares its results with
+ * the declared ones, importers use them to fill shapes in, and an executor calls it on concrete shapes.
+ * Before a rule runs, its row has been enforced: arity, absent operands, element types, ranks, and the kinds
+ * and ranges of attributes. Every operand's size fits (irp_size_fits). A rule must accept what is not known:
+ * an element type of IRP_UNTYPED, a rank of IRP_UNKNOWN, a negative dimension, a value that is not there. */
+#ifndef IRP_VALIDATOR_OPERATOR_H
+#define IRP_VALIDATOR_OPERATOR_H
+
+#include "format/checker.h"
+#include "format/reader.h"
+#include "format/types.h"
+
+enum { IRP_MAX_ROW_INPUTS = 9, IRP_MAX_ROW_ATTRIBUTES = 10 };
+
+enum {
+    IRP_IN_OPTIONAL = 1 << 0,
+    IRP_IN_VARIADIC = 1 << 1, /* the last of a row: one or more, or with IRP_IN_OPTIONAL none or more */
+    IRP_IN_VALUE = 1 << 2     /* the rule reads its value, where that is known */
+};
+
+#define IRP_RANK(rank) (1U << (rank))
+#define IRP_RANK_FROM(rank) (~0U << (rank))
+
+typedef struct {
+    const char *name; /* NULL ends the list */
+    irp_type_set types;
+    uint8_t flags;
+    char group;     /* operands with the same letter have the same element type; 0 for none */
+    uint32_t ranks; /* a bit for each rank allowed; 0 allows all */
+} irp_input_spec;
+
+/* Files hold every attribute. The defaults are for importers and the JSON form: `initial` for an int,
+ * `initial_float` for a float, and empty for the rest. */
+typedef struct {
+    const char *name; /* NULL ends the list */
+    irp_attribute_kind kind;
+    bool required;           /* it has no default */
+    int64_t least, greatest; /* of an int, or of each in a list */
+    int64_t initial;
+    float initial_float;
+    const char *const *choices; /* the names of an int's values, from 0 to `greatest`; NULL for a number */
+} irp_attribute_spec;
+
+/* clang-format off */
+#define IRP_INT(name_, least_, greatest_, initial_) \
+    {.name = (name_), .kind = IRP_ATTR_INT, .least = (least_), .greatest = (greatest_), .initial = (initial_)}
+#define IRP_REQUIRED(name_, kind_, least_, greatest_) \
+    {.name = (name_), .kind = (kind_), .required = true, .least = (least_), .greatest = (greatest_)}
+#define IRP_FLAG(name, initial) IRP_INT(name, 0, 1, initial)
+#define IRP_AXIS(name, initial) IRP_INT(name, INT64_MIN, INT64_MAX, initial) /* the rule knows the rank */
+#define IRP_INTS(name_, least_, greatest_) \
+    {.name = (name_), .kind = IRP_ATTR_INTS, .least = (least_), .greatest = (greatest_)}
+#define IRP_FLOAT(name_, initial_) {.name = (name_), .kind = IRP_ATTR_FLOAT, .initial_float = (initial_)}
+#define IRP_CHOICE(name_, choices_) /* the first is the default */ \
+    {.name = (name_), .kind = IRP_ATTR_INT, .greatest = IRP_COUNT(choices_) - 1, .choices = (choices_)}
+/* clang-format on */
+
+enum {
+    IRP_OP_SPATIAL = 1 << 0, /* gives meaning to axes, so it takes no layout tags but NCHW and KCHW */
+    IRP_OP_BIASED = 1 << 1,  /* input 2 is added to the products of inputs 0 and 1 */
+    IRP_OP_CALLS = 1 << 2    /* has graph attributes, whose captures follow its own inputs */
+};
+
+typedef struct irp_call irp_call;
+
+typedef struct {
+    const char *name;
+    irp_status (*rule)(irp_call *call); /* NULL for Custom */
+    irp_input_spec inputs[IRP_MAX_ROW_INPUTS];
+    uint16_t min_outputs, max_outputs; /* those past the minimum may be absent */
+    irp_attribute_spec attributes[IRP_MAX_ROW_ATTRIBUTES];
+    unsigned flags;
+} irp_op_info;
+
+#define IRP_OP_ROW(name, code) extern const irp_op_info irp_op_##name;
+IRP_OPERATORS(IRP_OP_ROW)
+#undef IRP_OP_ROW
+
+/* NULL for a code that this release does not know. */
+const irp_op_info *irp_get_op(unsigned code);
+/* 0 if no operator has this name. */
+irp_op irp_find_op(irp_span name);
+unsigned irp_op_attribute_count(const irp_op_info *op);
+/* The attribute with its default value, which is encoded in `storage`. */
+irp_attribute irp_default_attribute(const irp_attribute_spec *spec, uint8_t storage[8]);
+
+typedef struct {
+    bool present;   /* an absent operand has an unknown type */
+    bool quantized; /* its element type is then given as f32, which is what it stands for */
+    irp_span value; /* its bytes, if its row has IRP_IN_VALUE and they are known; otherwise `ptr` is NULL */
+    /* Bit i: element i of `value` is not known, and holds a dimension (unknown or named) instead. Only an
+     * importer's i64 operands of up to 64 elements have such gaps. */
+    uint64_t gaps;
+    irp_type type;
+} irp_operand;
+
+struct irp_call {
+    irp_checker *ck;
+    const irp_op_info *op;
+    const irp_model *model;             /* where graph attributes are found */
+    uint32_t input_count, output_count; /* irp_apply_rule takes captures off `input_count` */
+    irp_span outputs;                   /* u32 each, IRP_NONE where absent */
+    irp_span attribute[IRP_MAX_ROW_ATTRIBUTES];
+    irp_operand in[IRP_MAX_ROW_INPUTS]; /* one for each input of the row; of a variadic list, the first */
+    void (*load)(const irp_call *call, uint32_t index, bool with_value, irp_operand *operand);
+    irp_status (*yield)(irp_call *call, uint32_t index, const irp_type *type);
+    void *context;  /* of `load` and `yield` */
+    bool all_fixed; /* every operand's type and shape is known */
+    bool quantized; /* some operand is */
+};
+
+/* Checks the count and kinds of a node's attributes and their ranges, and sets call->attribute. */
+irp_status irp_bind_attributes(irp_call *call, const irp_attribute *attributes, uint32_t count);
+/* Enforces the row, then runs the rule. The caller has set all but `in`, `all_fixed` and `quantized`. */
+irp_status irp_apply_rule(irp_call *call);
+/* An operand from a tensor's record, for `load`; IRP_NONE gives an absent one. */
+void irp_load_operand(const irp_graph *graph, uint32_t tensor, bool with_value, irp_operand *operand);
+
+/* For rules. */
+
+/* Gives result `index`, after checking its size; does nothing if the node has no such output. */
+irp_status irp_yield(irp_call *call, uint32_t index, const irp_type *type);
+
+static inline int64_t irp_int(const irp_call *call, unsigned attribute) {
+    return (int64_t)irp_span_u64(call->attribute[attribute], 0);
+}
+
+static inline float irp_float(const irp_call *call, unsigned attribute) {
+    return irp_f32_at(call->attribute[attribute], 0);
+}
+
+/* A type of this element and rank (or IRP_UNKNOWN), with every dimension unknown. */
+irp_type irp_open_type(unsigned element, int rank);
+
+/* Dimension `axis`, or IRP_UNKNOWN if the rank is not known or has no such axis. */
+static inline int64_t irp_dim(const irp_type *type, int axis) {
+    return axis >= 0 && axis < type->rank ? type->dim[axis] : IRP_UNKNOWN;
+}
+
+/* Whether two dimensions can be equal. */
+static inline bool irp_dims_agree(int64_t a, int64_t b) {
+    return a == b || a < 0 || b < 0;
+}
+
+/* The better known of two dimensions that agree. */
+static inline int64_t irp_merge_dims(int64_t a, int64_t b) {
+    return a >= 0 || (b < 0 && a != IRP_UNKNOWN) ? a : b;
+}
+
+/* Whether two types can describe one value: in element type and containers; in rank and dimensions. */
+bool irp_elements_agree(const irp_type *a, const irp_type *b);
+bool irp_shapes_agree(const irp_type *a, const irp_type *b);
+/* Adds to *type what `other`, which agrees with it, knows better. */
+void irp_merge_types(irp_type *type, const irp_type *other);
+
+/* Broadcasts *shape with `other`, as NumPy does; its element type stays. */
+irp_status irp_broadcast(irp_call *call, irp_type *shape, const irp_type *other);
+/* Turns an axis in [-rank, rank) into one in [0, rank). With an unknown rank it gives IRP_UNKNOWN. */
+irp_status irp_resolve_axis(irp_call *call, int64_t axis, int rank, int *resolved);
+/* Element `index` of an integer operand. False if it is not known; *value is then a dimension: unknown or
+ * named. */
+bool irp_operand_int(const irp_operand *operand, uint64_t index, int64_t *value);
+
+#endif
