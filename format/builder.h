@@ -36,11 +36,25 @@ struct irp_draft {
     irp_graph view;
 };
 
-/* Records the first failure, for irp_finish to report. Returns IRP_NONE. */
+/* Records the first failure, for irp_finish to report; NULL says "out of memory". Returns IRP_NONE. */
 uint32_t irp_builder_fail(irp_builder *builder, irp_rule rule, const char *failure);
 /* Reports the builder's failure, if it has one. Call it once, and stop. */
 irp_status irp_builder_report(const irp_builder *builder, irp_checker *ck);
 
+/* False if it is NULL, has failed or has finished. */
+bool irp_builder_is_open(irp_builder *builder);
+/* As irp_vector_extend and irp_vector_append, but lack of memory fails the builder. */
+void *irp_builder_extend(irp_builder *builder, irp_vector *vector, uint64_t size);
+void irp_builder_append(irp_builder *builder, irp_vector *vector, irp_span bytes);
+/* Points *model at the builder's tables as they stand, with these buffers. */
+void irp_builder_view(const irp_builder *builder, const irp_vector *blobs, irp_model *model);
+
+static inline uint32_t irp_vector_records(const irp_vector *tables, irp_table table) {
+    return (uint32_t)(tables[table].len / irp_record_bytes(table));
+}
+
+/* A copy that lives as long as the builder. */
+irp_span irp_builder_copy(irp_builder *builder, irp_span bytes);
 /* Uninitialised memory that lives as long as the builder. NULL fails the builder. */
 void *irp_builder_alloc(irp_builder *builder, uint64_t size);
 /* As irp_add_buffer. A blob of up to IRP_INLINE_BYTES must be in memory. */

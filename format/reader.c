@@ -12,6 +12,15 @@ void irp_graph_from_tables(irp_graph *graph) {
     graph->outputs = tables[IRP_TABLE_GRAPH_OUTPUTS];
 }
 
+void irp_model_from_tables(irp_model *model) {
+    const irp_span *tables = model->private_.table;
+    model->graph_count = irp_record_count(tables, IRP_TABLE_GRAPHS);
+    model->entry_count = irp_record_count(tables, IRP_TABLE_ENTRIES);
+    model->buffer_count = irp_record_count(tables, IRP_TABLE_BUFFERS);
+    model->symbol_count = irp_record_count(tables, IRP_TABLE_SYMBOLS);
+    model->metadata_count = irp_record_count(tables, IRP_TABLE_METADATA);
+}
+
 bool irp_get_graph(const irp_model *model, uint32_t index, irp_graph *out) {
     if (index >= model->graph_count) return false;
     const irp_span *tables = model->private_.table;
@@ -85,7 +94,7 @@ bool irp_get_tensor(const irp_graph *graph, uint32_t index, irp_tensor *out) {
 static irp_span name_of(const irp_model *model, irp_table table, uint32_t index) {
     const irp_span *tables = model->private_.table;
     if (index >= irp_record_count(tables, table)) return IRP_EMPTY;
-    return irp_children(tables, table, index, IRP_NAMED_NAME_END, (irp_table)(table + 1));
+    return irp_record_name(tables, table, index);
 }
 
 bool irp_get_entry(const irp_model *model, uint32_t index, irp_entry *out) {

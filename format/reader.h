@@ -53,6 +53,16 @@ static inline irp_span irp_children(const irp_span *tables, irp_table table, uin
     return irp_span_part(tables[child], range.begin * bytes, (uint32_t)(range.end - range.begin) * bytes);
 }
 
+/* The name of an entry, port, symbol or metadata record, which is in the table after its own. */
+static inline irp_span irp_record_name(const irp_span *tables, irp_table table, uint32_t index) {
+    return irp_children(tables, table, index, IRP_NAMED_NAME_END, (irp_table)(table + 1));
+}
+
+/* The kind of one item of an attribute, whether that is a list or not. */
+static inline unsigned irp_item_kind(irp_attribute_kind kind) {
+    return (unsigned)kind & ~(unsigned)IRP_ATTR_LIST;
+}
+
 /* One of a tensor's ranges, as in IRP_TENSOR_PART(graph, 3, DIMS_END, DIMS). */
 #define IRP_TENSOR_PART(graph, index, field, child) \
     irp_children((graph)->private_.table, IRP_TABLE_TENSORS, index, IRP_TENSOR_##field, IRP_TABLE_##child)
@@ -106,6 +116,7 @@ irp_span irp_node_op_name(const irp_graph *graph, uint32_t index);
 
 /* Sets the counts, names and lists of a view whose tables are in place. */
 void irp_graph_from_tables(irp_graph *graph);
+void irp_model_from_tables(irp_model *model);
 
 /* Empty if `buffer` is out of range. */
 irp_blob irp_get_blob(const irp_model *model, uint32_t buffer);

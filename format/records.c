@@ -17,3 +17,10 @@ bool irp_place_buffer(irp_placement *placement, uint64_t size, uint64_t *offset)
     if (!is_inline) placement->piece_count += irp_ceil_div(padded, IRP_PIECE_BYTES);
     return true;
 }
+
+irp_status irp_check_record_count(irp_checker *ck, irp_table table, uint64_t length) {
+    uint64_t count = length / irp_record_bytes(table);
+    IRP_REQUIRE(ck, count <= IRP_MAX_RECORDS, LIMIT, "%s has %" PRIu64 " records; the limit is %u",
+                irp_table_name(table), count, IRP_MAX_RECORDS);
+    return IRP_OK;
+}

@@ -2,7 +2,7 @@
 #ifndef IRP_FORMAT_RECORDS_H
 #define IRP_FORMAT_RECORDS_H
 
-#include "format/span.h"
+#include "format/checker.h"
 
 #define IRP_MAGIC ((irp_span){(const uint8_t *)"\x89IRP\r\n\x1a\n", 8})
 
@@ -83,6 +83,8 @@ static inline unsigned irp_record_bytes(irp_table table) {
 }
 
 const char *irp_table_name(irp_table table);
+/* Refuses a table of `length` bytes that has more than IRP_MAX_RECORDS. */
+irp_status irp_check_record_count(irp_checker *ck, irp_table table, uint64_t length);
 
 /* Fields. One that is named _END is a u32: where the record's range in a child table ends. The range begins
  * where that of the record before it ended, so ranges cannot overlap or leave gaps. */

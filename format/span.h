@@ -8,6 +8,7 @@
 #include "irpack/base.h"
 
 #define IRP_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define IRP_BYTES_OF(object) ((irp_span){(const uint8_t *)&(object), sizeof(object)})
 #define IRP_EMPTY ((irp_span){(const uint8_t *)"", 0})
 
 static inline uint64_t irp_min_u64(uint64_t a, uint64_t b) {
@@ -107,6 +108,7 @@ IRP_MUST_USE static inline bool irp_take_string(irp_span *list, irp_span *string
 }
 
 static inline void irp_store(uint8_t *out, uint64_t value, unsigned width) {
+#pragma GCC unroll 8 /* so that it becomes one store */
     for (unsigned i = 0; i < width; i++) out[i] = (uint8_t)(value >> 8 * i);
 }
 
