@@ -1,0 +1,57 @@
+/* Large blocks are mappings of their own on huge pages: filling the tables of a large graph is bound by page
+ * faults, and growing a mapping copies nothing. Small blocks come from malloc, where sanitizers see them. */
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "format/span.h"
+#include "irpack/host.h"
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
+static bool is_mapped(size_t size) {
+    return size >= HUGE_PAGE_BYTES;
+}
+
+static size_t mapped_size(size_t size) {
+    return size + (size_t)irp_padding(size, HUGE_PAGE_BYTES);
+}
+
+static void *acquire(size_t size) {
+    if (!is_mapped(size)) return malloc(size);
+    void *block = mmap(NULL, mapped_size(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (block == MAP_FAILED) return NULL;
+    (void)madvise(block, mapped_size(size), MADV_HUGEPAGE); /* only advice */
+    return block;
+}
+
+static void release(void *block, size_t size) {
+    if (block && is_mapped(size))
+        (void)munmap(block, mapped_size(size));
+    else
+        free(block);
+}
+
+static void *resize(void *context, void *block, size_t old_size, size_t new_size) {
+    (void)context;
+    if (new_size == 0) {
+        release(block, old_size);
+        return NULL;
+    }
+    if (new_size > SIZE_MAX - HUGE_PAGE_BYTES) return NULL;
+    if (!block) return acquire(new_size);
+    if (!is_mapped(old_size) && !is_mapped(new_size)) return realloc(block, new_size);
+    if (is_mapped(old_size) && is_mapped(new_size)) {
+        void *moved = mremap(block, mapped_size(old_size), mapped_size(new_size), MREMAP_MAYMOVE);
+        return moved == MAP_FAILED ? NULL : moved;
+    }
+    void *copy = acquire(new_size);
+    if (!copy) return NULL;
+    memcpy(copy, block, old_size < new_size ? old_size : new_size);
+    release(block, old_size);
+    return copy;
+}
+
+const irp_allocator *irp_heap(void) {
+    static const irp_allocator heap = {resize, NULL};
+    return &heap;
+}
