@@ -1,0 +1,10 @@
+add_executable(irvalidate irvalidate.c scan.c command.c)
+# The library's target has the plain name.
+add_executable(irpack_command irpack.c command.c)
+set_target_properties(irpack_command PROPERTIES OUTPUT_NAME irpack)
+
+foreach(command irvalidate irpack_command)
+  target_compile_definitions(${command} PRIVATE ${host_definitions})
+  target_link_libraries(${command} PRIVATE irpack)
+  install(TARGETS ${command})
+endforeach()

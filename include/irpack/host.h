@@ -40,6 +40,10 @@ IRP_MUST_USE irp_status irp_save(const irp_model *model, const char *path, const
 typedef struct irp_report irp_report;
 typedef enum { IRP_REPORT_TEXT, IRP_REPORT_JSON, IRP_REPORT_FINDINGS_ONLY } irp_report_format;
 
+/* What a report shows of each severity for one file. With a higher irp_options.max_findings, it can tell when
+ * there were more, and says so. */
+#define IRP_REPORT_MAX_FINDINGS 100
+
 /* NULL if there is no memory. */
 irp_report *irp_report_new(irp_report_format format, FILE *out);
 /* `path` is borrowed until irp_report_end. */

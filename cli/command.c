@@ -1,0 +1,63 @@
+#include "cli/command.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *command_name;
+
+void command_start(const char *name) {
+    command_name = name;
+    opterr = 0; /* its messages would echo an argument unescaped */
+    /* Let the write fail instead, so that there is a message and an exit code. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+}
+
+int command_finish(int code) {
+    if (fflush(stdout) == 0 && !ferror(stdout)) return code;
+    (void)fprintf(stderr, "%s: cannot write to standard output: %s\n", command_name, strerror(errno));
+    return code == EXIT_SUCCESS ? EXIT_COULD_NOT_CHECK : code;
+}
+
+int command_misuse(const char *problem, const char *argument) {
+    char text[256];
+    (void)fprintf(stderr, "%s: %s", command_name, problem);
+    if (argument) (void)fprintf(stderr, " '%s'", irp_escape(irp_str(argument), text, sizeof text));
+    (void)fprintf(stderr, "\nTry '%s --help'.\n", command_name);
+    return EXIT_COULD_NOT_CHECK;
+}
+
+int command_out_of_memory(void) {
+    (void)fprintf(stderr, "%s: out of memory\n", command_name);
+    return EXIT_COULD_NOT_CHECK;
+}
+
+int command_version(void) {
+    (void)printf("%s %s\n", command_name, IRP_VERSION);
+    return EXIT_SUCCESS;
+}
+
+int command_bad_option(int option, char **argv) {
+    if (option == ':') return command_misuse("a value must follow", argv[optind - 1]);
+    bool is_short = optopt != 0 && optopt != OPTION_HELP && optopt < OPTION_VERSION;
+    return command_misuse("unknown option", is_short ? (char[]){'-', (char)optopt, '\0'} : argv[optind - 1]);
+}
+
+irp_options command_options(irp_report *report) {
+    irp_options options = IRP_OPTIONS_INIT;
+    options.flags = IRP_ALLOW_ALL;
+    options.max_findings = IRP_REPORT_MAX_FINDINGS + 1;
+    options.on_finding = irp_report_finding;
+    options.context = report;
+    return options;
+}
+
+irp_file *command_load(const char *path, const irp_options *options) {
+    irp_file *file;
+    irp_report_begin(options->context, path);
+    irp_status status = irp_load(path, options, &file);
+    irp_report_end(options->context, status, file);
+    return file;
+}

@@ -1,0 +1,31 @@
+/* What the commands share. */
+#ifndef IRP_CLI_COMMAND_H
+#define IRP_CLI_COMMAND_H
+
+#include <getopt.h>
+
+#include "irpack/irpack.h"
+
+enum { EXIT_COULD_NOT_CHECK = 2 };
+
+/* What getopt_long returns for the options that every command has. A command's own follow OPTION_OWN. */
+enum { OPTION_HELP = 'h', OPTION_VERSION = 256, OPTION_OWN };
+
+/* Call it first. `name` begins the command's own messages. */
+void command_start(const char *name);
+/* Returns `code`, or a failure if standard output could not be written. */
+int command_finish(int code);
+
+/* These print their message, and return the exit code. `argument` may be NULL. */
+int command_misuse(const char *problem, const char *argument);
+int command_out_of_memory(void);
+int command_version(void);
+/* For what getopt_long returns that is no option. */
+int command_bad_option(int option, char **argv);
+
+/* Options that allow every node state, and send findings to the report. */
+irp_options command_options(irp_report *report);
+/* Loads a model as one file of the report in options->context. NULL unless it is valid. */
+irp_file *command_load(const char *path, const irp_options *options);
+
+#endif

@@ -1,0 +1,18 @@
+/* Counting a model's nodes by operator. */
+#ifndef IRP_HOST_CENSUS_H
+#define IRP_HOST_CENSUS_H
+
+#include "format/vector.h"
+#include "irpack/model.h"
+
+typedef struct {
+    bool unchecked;
+    irp_span domain, name; /* only an unchecked operator can have a domain */
+    uint32_t nodes;
+} irp_op_count;
+
+/* Fills an empty vector, from irp_heap, with an irp_op_count for each operator: the checked ones first, each
+ * kind by domain and name. False if there is no memory; free the vector either way. */
+IRP_MUST_USE bool irp_count_operators(const irp_model *model, bool unchecked_only, irp_vector *counts);
+
+#endif

@@ -1,0 +1,81 @@
+/* A model at a glance. */
+#include "host/print.h"
+
+/* Older exporters list every weight as an input with a default, which would bury the real inputs. */
+enum { MAX_LISTED_DEFAULTS = 8, TYPE_TEXT_BYTES = 1024 };
+
+static irp_tensor tensor_at(const irp_graph *graph, irp_span list, uint32_t index) {
+    irp_tensor tensor = {.buffer = IRP_NONE};
+    (void)irp_get_tensor(graph, irp_index_at(list, index), &tensor);
+    return tensor;
+}
+
+static void print_port(FILE *out, const irp_graph *graph, const char *kind, irp_span name,
+                       const irp_type *type) {
+    char text[TYPE_TEXT_BYTES];
+    irp_print(out, "  %-6s ", kind);
+    irp_print_name(out, name);
+    irp_print(out, ": %s", irp_type_text(graph->model, type, text, sizeof text));
+}
+
+static void print_inputs(FILE *out, const irp_graph *graph, uint32_t entry) {
+    uint32_t count = irp_index_count(graph->inputs), defaults = 0;
+    for (uint32_t i = 0; i < count; i++) defaults += tensor_at(graph, graph->inputs, i).buffer != IRP_NONE;
+    for (uint32_t i = 0; i < count; i++) {
+        irp_tensor input = tensor_at(graph, graph->inputs, i);
+        if (input.buffer != IRP_NONE && defaults > MAX_LISTED_DEFAULTS) continue;
+        print_port(out, graph, "input", irp_input_name(graph->model, entry, i), &input.type);
+        irp_print(out, "%s\n", input.buffer != IRP_NONE ? " (has a default)" : "");
+    }
+    if (defaults > MAX_LISTED_DEFAULTS)
+        irp_print(out, "  and %" PRIu32 " inputs that have defaults\n", defaults);
+}
+
+static void print_entries(FILE *out, const irp_model *model) {
+    irp_entry entry;
+    irp_graph graph;
+    for (uint32_t e = 0; irp_get_entry(model, e, &entry) && irp_get_graph(model, entry.graph, &graph); e++) {
+        irp_print(out, "entry '");
+        irp_print_name(out, entry.name);
+        irp_print(out, "':\n");
+        print_inputs(out, &graph, e);
+        for (uint32_t i = 0; i < irp_index_count(graph.outputs); i++) {
+            irp_tensor output = tensor_at(&graph, graph.outputs, i);
+            print_port(out, &graph, "output", irp_output_name(model, e, i), &output.type);
+            irp_print(out, "\n");
+        }
+    }
+}
+
+static void print_operators(FILE *out, const irp_model *model, const irp_vector *counts) {
+    irp_print(out, "operators: ");
+    irp_print_node_states(out, model);
+    irp_print(out, " in ");
+    irp_print_count(out, model->graph_count, "graph");
+    irp_print(out, "\n");
+    for (size_t i = 0; i < IRP_ITEM_COUNT(*counts, irp_op_count); i++) {
+        const irp_op_count *op = &IRP_ITEMS(*counts, irp_op_count)[i];
+        irp_print(out, "  %6" PRIu32 " ", op->nodes);
+        irp_print_operator(out, op);
+        irp_print(out, "%s\n", op->unchecked ? " (unchecked)" : "");
+    }
+}
+
+irp_status irp_describe(const irp_file *file, FILE *out) {
+    const irp_model *model = irp_file_model(file);
+    irp_vector counts = {0};
+    bool counted = irp_count_operators(model, false, &counts);
+    if (counted) {
+        irp_print(out, "format: %s\n", irp_file_format(file));
+        print_entries(out, model);
+        print_operators(out, model, &counts);
+        irp_print(out, "weights: ");
+        irp_print_count(out, model->data_bytes, "byte");
+        irp_print(out, " in ");
+        irp_print_count(out, model->buffer_count, "buffer");
+        irp_print(out, ", %s\n", irp_weights_state(file));
+    }
+    irp_vector_free(irp_heap(), &counts);
+    if (!counted) return IRP_NO_MEMORY;
+    return fflush(out) != 0 || ferror(out) ? IRP_IO : IRP_OK;
+}

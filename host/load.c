@@ -1,0 +1,123 @@
+/* Opening a model of any format by its path. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "host/formats.h"
+#include "host/mirror.h"
+#include "host/side_files.h"
+#include "host/weights.h"
+#include "irpack/host.h"
+#include "validator/validate.h"
+
+struct irp_file {
+    irp_model model;
+    const irp_format *format;
+    irp_disk_file disk;
+    /* Of an .irp file. */
+    irp_vector head;
+    void *mapping; /* of the whole file, with IRP_MAP_WEIGHTS */
+    /* Of an imported file. */
+    irp_input input;
+    irp_mirror mirror;
+    irp_side_files side_files;
+    irp_builder *builder;
+};
+
+static irp_status map_weights(irp_checker *ck, irp_file *file) {
+    uint64_t size = irp_disk_size(&file->disk);
+    IRP_REQUIRE(ck, size <= SIZE_MAX / 2, LIMIT, "%" PRIu64 " bytes are more than this host can map", size);
+    void *mapping = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, file->disk.fd, 0);
+    IRP_REQUIRE(ck, mapping != MAP_FAILED, READABLE, "cannot map the weights: %s", strerror(errno));
+    file->mapping = mapping;
+    file->model.private_.weights =
+        irp_span_part((irp_span){mapping, (size_t)size}, file->head.len, size - file->head.len);
+    return IRP_OK;
+}
+
+static irp_status open_native(irp_checker *ck, irp_file *file, irp_span start) {
+    uint64_t size = irp_disk_size(&file->disk), head_size;
+    IRP_TRY(irp_check_header(ck, irp_span_part(start, 0, irp_min_u64(start.len, IRP_HEADER_BYTES)), size,
+                             &head_size));
+    void *head = irp_vector_extend(irp_heap(), &file->head, head_size);
+    if (!head) return IRP_OUT_OF_MEMORY(ck);
+    IRP_TRY(irp_require_read(ck, irp_disk_read(&file->disk, 0, head, file->head.len)));
+    IRP_TRY(irp_open_head(ck, irp_vector_span(&file->head), size, &file->model));
+    file->model.private_.source = &file->disk.source;
+    irp_checker_clear_place(ck);
+    if (!(ck->options.flags & IRP_DEFER_WEIGHTS)) {
+        IRP_TRY(irp_verify_file_weights(ck, &file->model, &file->disk));
+        file->model.weights_verified = true;
+    }
+    return ck->options.flags & IRP_MAP_WEIGHTS ? map_weights(ck, file) : IRP_OK;
+}
+
+static const char *fetch(const irp_input *input, uint64_t offset, uint64_t size) {
+    return irp_mirror_fill(&((irp_file *)input->context)->mirror, offset, size);
+}
+
+static irp_status open_side_file(const irp_input *input, irp_checker *ck, irp_span location,
+                                 const irp_source **source, uint64_t *size) {
+    return irp_side_file_open(&((irp_file *)input->context)->side_files, ck, location, source, size);
+}
+
+static irp_status import(irp_checker *ck, irp_file *file) {
+    IRP_TRY(irp_mirror_open(ck, &file->disk, &file->mirror));
+    file->builder = irp_builder_new(irp_heap());
+    if (!file->builder) return IRP_OUT_OF_MEMORY(ck);
+    file->input =
+        (irp_input){{file->mirror.bytes, file->mirror.size}, fetch, &file->disk.source, open_side_file, file};
+    IRP_TRY(file->format->import(&file->input, ck, file->builder));
+    irp_checker_clear_place(ck);
+    return irp_finish_checked(file->builder, ck, &file->model);
+}
+
+static irp_status load(irp_checker *ck, const char *path, irp_file *file) {
+    bool has_folder;
+    IRP_TRY(irp_disk_open(ck, path, &file->disk, &has_folder));
+    file->side_files.model_path = has_folder ? path : NULL;
+    uint8_t sample[IRP_SAMPLE_BYTES];
+    uint64_t size = irp_disk_size(&file->disk);
+    irp_span start = {sample, (size_t)irp_min_u64(size, sizeof sample)};
+    IRP_TRY(irp_require_read(ck, irp_disk_read(&file->disk, 0, sample, start.len)));
+    IRP_TRY(irp_identify(ck, path, start, size, &file->format));
+    IRP_TRY(file->format->is_native ? open_native(ck, file, start) : import(ck, file));
+    /* A pass must hold for the files as they are now, weights that were never read included. */
+    irp_checker_clear_place(ck);
+    IRP_TRY(irp_require_read(ck, irp_disk_check_unchanged(&file->disk)));
+    return irp_side_files_check_unchanged(&file->side_files, ck);
+}
+
+irp_status irp_load(const char *path, const irp_options *options, irp_file **file) {
+    irp_checker ck = irp_checker_make(options);
+    if (file) *file = NULL;
+    IRP_REQUIRE(&ck, path && file, USAGE, "irp_load needs a path and a place for the file");
+    irp_file *loaded = calloc(1, sizeof *loaded);
+    if (!loaded) return IRP_OUT_OF_MEMORY(&ck);
+    irp_status status = load(&ck, path, loaded);
+    if (ck.status != IRP_OK) status = ck.status;
+    if (status == IRP_OK)
+        *file = loaded;
+    else
+        irp_close(loaded);
+    return status;
+}
+
+void irp_close(irp_file *file) {
+    if (!file) return;
+    irp_builder_free(file->builder);
+    irp_side_files_free(&file->side_files);
+    irp_mirror_close(&file->mirror);
+    if (file->mapping) (void)munmap(file->mapping, (size_t)irp_disk_size(&file->disk));
+    irp_vector_free(irp_heap(), &file->head);
+    irp_disk_close(&file->disk);
+    free(file);
+}
+
+const irp_model *irp_file_model(const irp_file *file) {
+    return &file->model;
+}
+
+const char *irp_file_format(const irp_file *file) {
+    return file->format->name;
+}
