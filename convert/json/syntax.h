@@ -1,0 +1,12 @@
+/* From bytes to a JSON tree. */
+#ifndef IRP_CONVERT_JSON_SYNTAX_H
+#define IRP_CONVERT_JSON_SYNTAX_H
+
+#include <jansson.h>
+
+#include "format/checker.h"
+
+/* The caller releases the tree. NULL if a finding has said why there is none. */
+json_t *irp_parse_json(irp_checker *ck, irp_span text);
+
+#endif
