@@ -1,0 +1,143 @@
+/* A list of NodeProto: wiring each node by name, and handing it to what translates it. */
+#include "convert/onnx/importer.h"
+
+void irp_onnx_place_node(const onnx_scope *scope, const irp_pb_slot *field, uint32_t index) {
+    scope->import->ck->place = (irp_place){IRP_NO_OFFSET,
+                                           IRP_NONE,
+                                           index,
+                                           IRP_NONE,
+                                           scope->name,
+                                           field[NODE_NAME].bytes,
+                                           field[NODE_OP_TYPE].bytes,
+                                           IRP_EMPTY};
+}
+
+static void open_node(onnx_node *node, onnx_listed_node listed) {
+    irp_pb_decode(listed.message, node->field, IRP_COUNT(node->field));
+    node->index = listed.index;
+    irp_onnx_place_node(node->scope, node->field, node->index);
+    if (node->field[NODE_INPUTS].count > IRP_MAX_OPERANDS ||
+        node->field[NODE_OUTPUTS].count > IRP_MAX_OPERANDS)
+        irp_builder_fail(node->scope->import->builder, IRP_RULE_LIMIT,
+                         "a node has too many inputs or outputs");
+}
+
+/* Until the nodes have been sorted, a name that is not in this scope may yet be written in it: then this
+ * gives up, having reported nothing. */
+static bool wire_inputs(onnx_node *node, bool sorted) {
+    onnx_scope *scope = node->scope;
+    irp_pb_slot names = node->field[NODE_INPUTS];
+    node->inputs.len = 0;
+    for (irp_span name; irp_pb_take(&names, &name);) {
+        uint32_t tensor = IRP_NONE;
+        if (name.len && sorted) tensor = irp_onnx_resolve(scope, name);
+        if (name.len && !sorted && !irp_onnx_find(scope, name, &tensor)) return false;
+        if (!ONNX_PUSH(scope->import, &node->inputs, tensor)) break;
+    }
+    return true;
+}
+
+static bool has_subgraphs(const onnx_node *node) {
+    irp_span graph;
+    return node->field[NODE_ATTRIBUTES].count &&
+           irp_onnx_next_subgraph(&(onnx_subgraphs){node->field[NODE_ATTRIBUTES], IRP_EMPTY}, &graph);
+}
+
+static void expect_results(onnx_node *node) {
+    onnx_import *import = node->scope->import;
+    irp_pb_slot names = node->field[NODE_OUTPUTS];
+    node->results.len = 0;
+    for (irp_span name; irp_pb_take(&names, &name);) {
+        irp_result *result = IRP_PUSH(import->allocator, &node->results, irp_result);
+        if (!onnx_got(import, result)) return;
+        irp_onnx_expect(node->scope, name, result);
+    }
+}
+
+static void define_results(onnx_node *node, bool failed) {
+    irp_pb_slot names = node->field[NODE_OUTPUTS];
+    const irp_result *result = IRP_ITEMS(node->results, irp_result);
+    for (irp_span name; irp_pb_take(&names, &name); result++) {
+        if (name.len == 0) continue;
+        uint32_t tensor = failed ? irp_add_placeholder(node->scope->graph->draft, name) : result->tensor;
+        if (!onnx_stopped(node->scope->import)) irp_onnx_define(node->scope, name, tensor);
+    }
+}
+
+static irp_status dispatch(onnx_node *node) {
+    onnx_scope *scope = node->scope;
+    irp_checker *ck = scope->import->ck;
+    irp_span op_type = node->field[NODE_OP_TYPE].bytes, domain = onnx_domain(node->field[NODE_DOMAIN].bytes);
+    IRP_REQUIRE(ck, op_type.len, OP_NAMED, "the node has no op_type");
+    IRP_REQUIRE(ck, node->inputs.len || node->results.len, ARITY, "the node has no inputs and no outputs");
+    uint32_t opset = irp_onnx_opset(scope->import, scope->opsets, domain);
+    if (opset == IRP_NONE) return IRP_INVALID;
+    node->attributes.len = 0;
+    IRP_TRY(irp_onnx_read_attributes(node, scope, node->field[NODE_ATTRIBUTES]));
+    onnx_function *function;
+    IRP_TRY(irp_onnx_find_callee(node, &function));
+    if (function) return irp_onnx_inline(node, function);
+    if (domain.len == 0 && irp_span_is(op_type, "Constant")) return irp_onnx_constant(node);
+    return irp_onnx_translate(node, domain, opset);
+}
+
+static void import_wired(onnx_node *node) {
+    onnx_import *import = node->scope->import;
+    expect_results(node);
+    if (onnx_stopped(import)) return;
+    irp_status status = dispatch(node);
+    if (!onnx_stopped(import)) define_results(node, status != IRP_OK);
+}
+
+static void warn_of_repeated_names(onnx_scope *scope, irp_pb_slot nodes) {
+    onnx_import *import = scope->import;
+    irp_name_map seen = {0};
+    irp_span message;
+    for (uint32_t index = 0; irp_pb_take(&nodes, &message); index++) {
+        irp_span name = IRP_EMPTY, rest = message;
+        for (irp_pb_field field; irp_pb_next(&rest, &field);)
+            if (field.number == NODE_NAME) name = field.bytes;
+        if (name.len == 0) continue;
+        bool reserved = irp_name_map_reserve(import->allocator, &seen, nodes.count);
+        uint32_t *first = reserved ? irp_name_map_slot(import->allocator, &seen, name) : NULL;
+        if (!onnx_got(import, first)) break;
+        if (*first == IRP_NONE) *first = index;
+        if (*first == index) continue;
+        IRP_PB_DECODE(field, message, NODE_OP_TYPE);
+        irp_onnx_place_node(scope, field, index);
+        IRP_NOTE(import->ck, NAME_REUSED, "node %" PRIu32 " has the same name", *first);
+    }
+    irp_name_map_free(import->allocator, &seen);
+}
+
+/* Imports nodes as they are listed, for as long as that is plainly right, which in most graphs is to the
+ * end. Leaves the others in *nodes, and returns the index of the first. */
+static uint32_t import_in_order(onnx_node *node, irp_pb_slot *nodes) {
+    onnx_listed_node listed = {IRP_EMPTY, 0};
+    for (irp_pb_slot rest = *nodes; !onnx_stopped(node->scope->import) && irp_pb_take(&rest, &listed.message);
+         listed.index++) {
+        open_node(node, listed);
+        if (has_subgraphs(node) || !wire_inputs(node, false)) break;
+        import_wired(node);
+        nodes->rest = rest.rest;
+    }
+    return listed.index;
+}
+
+void irp_onnx_import_nodes(onnx_scope *scope, irp_pb_slot nodes) {
+    onnx_import *import = scope->import;
+    if (onnx_stopped(import)) return;
+    scope->first_result = irp_draft_view(scope->graph->draft)->tensor_count;
+    if (!scope->repeated) warn_of_repeated_names(scope, nodes);
+    onnx_node node = {scope};
+    irp_vector order = {0};
+    uint32_t done = import_in_order(&node, &nodes);
+    if (done < nodes.count && !onnx_stopped(import)) irp_onnx_sort_nodes(scope, nodes, done, &order);
+    for (size_t i = 0; i < IRP_ITEM_COUNT(order, onnx_listed_node) && !onnx_stopped(import); i++) {
+        open_node(&node, IRP_ITEMS(order, onnx_listed_node)[i]);
+        if (wire_inputs(&node, true)) import_wired(&node);
+    }
+    irp_vector *vectors[] = {&order,       &node.inputs,        &node.results,       &node.attributes,
+                             &node.stored, &node.stored_values, &node.stored_sources};
+    for (size_t i = 0; i < IRP_COUNT(vectors); i++) irp_vector_free(import->allocator, vectors[i]);
+}

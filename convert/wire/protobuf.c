@@ -1,0 +1,54 @@
+#include "convert/wire/protobuf.h"
+
+const char *irp_pb_fault_text(irp_pb_fault fault) {
+    static const char *const texts[] = {
+        [IRP_PB_SOUND] = "no fault",
+        [IRP_PB_TRUNCATED] = "a number runs past the end of what holds it",
+        [IRP_PB_LONG_VARINT] = "a varint does not end within ten bytes",
+        [IRP_PB_BAD_NUMBER] = "a field number is 0 or too large",
+        [IRP_PB_BAD_WIRE] = "a wire type is not 0, 1, 2 or 5",
+    };
+    return texts[fault];
+}
+
+void irp_pb_decode(irp_span message, irp_pb_slot *slots, uint32_t slot_count) {
+    for (uint32_t n = 0; n < slot_count; n++) slots[n] = (irp_pb_slot){IRP_EMPTY, 0, IRP_EMPTY, 0, n};
+    irp_pb_field field;
+    irp_span rest = message;
+    for (size_t start = 0; irp_pb_next(&rest, &field); start = message.len - rest.len) {
+        if (field.number >= slot_count) continue;
+        irp_pb_slot *slot = &slots[field.number];
+        size_t first = slot->count++ ? (size_t)(slot->rest.ptr - message.ptr) : start;
+        slot->rest = irp_span_part(message, first, message.len - rest.len - first);
+        slot->bytes = field.bytes;
+        slot->value = field.value;
+    }
+}
+
+bool irp_pb_take_next_number(irp_pb_numbers *numbers, uint64_t *value) {
+    while (numbers->packed.len == 0) {
+        irp_pb_field field;
+        if (!irp_pb_next(&numbers->slot.rest, &field)) return false;
+        if (field.number != numbers->slot.number) continue;
+        *value = field.value;
+        if (field.wire != IRP_PB_DELIMITED) return true;
+        numbers->packed = field.bytes;
+    }
+    return irp_pb_take_number(&numbers->packed, numbers->wire, value) == IRP_PB_SOUND;
+}
+
+static uint64_t count_packed(irp_span packed, irp_pb_wire wire) {
+    if (wire != IRP_PB_VARINT) return packed.len / (wire == IRP_PB_FIXED32 ? 4 : 8);
+    uint64_t count = 0;
+    for (size_t i = 0; i < packed.len; i++) count += irp_span_u8(packed, i) < 0x80;
+    return count;
+}
+
+uint64_t irp_pb_count_numbers(const irp_pb_slot *slot, irp_pb_wire wire) {
+    uint64_t count = 0;
+    irp_pb_field field;
+    for (irp_span rest = slot->rest; irp_pb_next(&rest, &field);)
+        if (field.number == slot->number)
+            count += field.wire == IRP_PB_DELIMITED ? count_packed(field.bytes, wire) : 1;
+    return count;
+}

@@ -1,0 +1,105 @@
+/* The protobuf wire format, read in place. Nothing here allocates, recurses or knows a schema, and no payload
+ * is touched until its content is asked for. */
+#ifndef IRP_CONVERT_WIRE_PROTOBUF_H
+#define IRP_CONVERT_WIRE_PROTOBUF_H
+
+#include "format/span.h"
+
+typedef enum { IRP_PB_VARINT = 0, IRP_PB_FIXED64 = 1, IRP_PB_DELIMITED = 2, IRP_PB_FIXED32 = 5 } irp_pb_wire;
+
+enum { IRP_PB_MAX_VARINT = 10, IRP_PB_MAX_HEAD = 2 * IRP_PB_MAX_VARINT };
+
+typedef enum {
+    IRP_PB_SOUND,
+    IRP_PB_TRUNCATED,
+    IRP_PB_LONG_VARINT,
+    IRP_PB_BAD_NUMBER,
+    IRP_PB_BAD_WIRE /* groups included */
+} irp_pb_fault;
+
+const char *irp_pb_fault_text(irp_pb_fault fault);
+
+typedef struct {
+    uint32_t number;
+    irp_pb_wire wire;
+    uint64_t value; /* a scalar's bits, or a payload's length */
+    irp_span bytes; /* the payload, once irp_pb_next has taken it; empty for a scalar */
+} irp_pb_field;
+
+/* Takes one number of this wire type. A length is a varint. */
+static inline irp_pb_fault irp_pb_take_number(irp_span *rest, irp_pb_wire wire, uint64_t *value) {
+    irp_span taken;
+    *value = 0;
+    if (wire == IRP_PB_FIXED32 || wire == IRP_PB_FIXED64) {
+        unsigned width = wire == IRP_PB_FIXED32 ? 4 : 8;
+        if (!irp_span_take(rest, width, &taken)) return IRP_PB_TRUNCATED;
+        *value = irp_span_uint(taken, 0, width);
+        return IRP_PB_SOUND;
+    }
+    for (unsigned i = 0; i < IRP_PB_MAX_VARINT; i++) {
+        uint8_t byte = irp_span_u8(*rest, i); /* 0 past the end, where the take then fails */
+        *value |= (uint64_t)(byte & 0x7f) << 7 * i;
+        if (byte < 0x80) return irp_span_take(rest, i + 1, &taken) ? IRP_PB_SOUND : IRP_PB_TRUNCATED;
+    }
+    return IRP_PB_LONG_VARINT;
+}
+
+/* Takes a field's tag, and its scalar or its length: at most IRP_PB_MAX_HEAD bytes. */
+static inline irp_pb_fault irp_pb_take_head(irp_span *rest, irp_pb_field *field) {
+    uint64_t tag;
+    irp_pb_fault fault = irp_pb_take_number(rest, IRP_PB_VARINT, &tag);
+    *field = (irp_pb_field){(uint32_t)(tag >> 3), (irp_pb_wire)(tag & 7), 0, IRP_EMPTY};
+    if (fault != IRP_PB_SOUND) return fault;
+    if (tag > UINT32_MAX || field->number == 0) return IRP_PB_BAD_NUMBER;
+    if (field->wire > IRP_PB_DELIMITED && field->wire != IRP_PB_FIXED32) return IRP_PB_BAD_WIRE;
+    return irp_pb_take_number(rest, field->wire, &field->value);
+}
+
+/* What follows is for messages whose framing has been checked. On any other it stops at the fault. */
+
+static inline bool irp_pb_next(irp_span *rest, irp_pb_field *field) {
+    return rest->len && irp_pb_take_head(rest, field) == IRP_PB_SOUND &&
+           (field->wire != IRP_PB_DELIMITED || irp_span_take(rest, field->value, &field->bytes));
+}
+
+/* All that a message holds under one field number. Copy it to go through it more than once. */
+typedef struct {
+    irp_span bytes; /* of the last occurrence, which is the one that counts in a singular field */
+    uint64_t value; /* likewise */
+    irp_span rest;  /* from the first occurrence to the last, other fields between them included */
+    uint32_t count, number;
+} irp_pb_slot;
+
+/* Fills slots[n] for each field number n below `slot_count`, in one pass. */
+void irp_pb_decode(irp_span message, irp_pb_slot *slots, uint32_t slot_count);
+
+/* Declares `slots` and decodes the fields up to number `last` into it. */
+#define IRP_PB_DECODE(slots, message, last) \
+    irp_pb_slot slots[(last) + 1]; \
+    irp_pb_decode(message, slots, (last) + 1)
+
+/* Takes the next string or sub-message of a repeated field. */
+static inline bool irp_pb_take(irp_pb_slot *slot, irp_span *bytes) {
+    for (irp_pb_field field; irp_pb_next(&slot->rest, &field);) {
+        *bytes = field.bytes;
+        if (field.number == slot->number) return true;
+    }
+    return false;
+}
+
+/* A repeated number, whether packed, unpacked or both. */
+typedef struct {
+    irp_pb_slot slot;
+    irp_pb_wire wire;
+    irp_span packed;
+} irp_pb_numbers;
+
+static inline irp_pb_numbers irp_pb_numbers_of(const irp_pb_slot *slot, irp_pb_wire wire) {
+    return (irp_pb_numbers){*slot, wire, IRP_EMPTY};
+}
+
+bool irp_pb_take_next_number(irp_pb_numbers *numbers, uint64_t *value);
+/* It reads no packed fixed-width payload. */
+uint64_t irp_pb_count_numbers(const irp_pb_slot *slot, irp_pb_wire wire);
+
+#endif
