@@ -1,0 +1,78 @@
+# shellcheck shell=bash
+# Set-up that the scripts share. Sourcing it moves to the top of the repository.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+step() {
+    printf '\n== %s (at %d s)\n' "$*" "$SECONDS" >&2
+}
+
+die() {
+    printf '%s: %s\n' "$0" "$*" >&2
+    exit 1
+}
+
+# Runs a command, and shows the end of its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) && return
+    tail -n 100 <<<"$output" >&2
+    die "failed: $*"
+}
+
+# Installs those of these Debian packages that are missing.
+need_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "Not Debian or Ubuntu; assuming that the equivalents of these are installed: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    step "Installing ${missing[*]}"
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    # One dead third-party source fails the update, and need not stop the install.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# What the release preset needs.
+need_build_tools() {
+    need_packages gcc libc6-dev cmake ninja-build pkg-config libxxhash-dev libjansson-dev
+}
+
+# Clang, with the sanitizers, libFuzzer and the symbolizer for their reports; and cmocka.
+need_clang() {
+    need_build_tools
+    need_packages clang llvm libcmocka-dev
+    # Up to Ubuntu 22.04 the runtime comes with Clang; since then it has a package for each version.
+    compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*.a" >/dev/null ||
+        need_packages "libclang-rt-$(clang -dumpversion | cut -d. -f1)-dev"
+}
+
+# Puts the pinned Python packages on PATH.
+need_python() {
+    local venv=$PWD/build/venv
+    if ! cmp -s scripts/requirements.txt "$venv/requirements.txt"; then
+        need_packages python3 python3-venv ca-certificates
+        step "Installing Python packages in build/venv"
+        python3 -m venv --clear "$venv"
+        "$venv/bin/pip" install --quiet --disable-pip-version-check -r scripts/requirements.txt
+        cp scripts/requirements.txt "$venv/"
+    fi
+    PATH=$venv/bin:$PATH
+}
+
+# build PRESET [OPTION]...: the options are those of `cmake --build`.
+build() {
+    step "Building build/$1"
+    quietly cmake --preset "$1"
+    quietly cmake --build --preset "$@"
+}
