@@ -1,0 +1,50 @@
+"""Timing commands against each other, and finding their peak memory."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+Command = Sequence[str | Path]
+Timer = Callable[[], float]
+
+# Python's start-up and the import of onnx are not charged to the checker; reading the file is.
+CHECKER = """
+import sys, time, onnx
+start = time.perf_counter()
+onnx.checker.check_model(sys.argv[1], full_check=True)
+print(time.perf_counter() - start)
+"""
+
+
+def run(command: Command) -> subprocess.CompletedProcess[str]:
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        sys.exit(f"{command[0]} exited with {result.returncode}:\n{result.stdout}{result.stderr}")
+    return result
+
+
+def whole_process(*command: str | Path) -> Timer:
+    def timer() -> float:
+        start = time.perf_counter()
+        run(command)
+        return time.perf_counter() - start
+
+    return timer
+
+
+def onnx_checker(model: Path) -> Timer:
+    return lambda: float(run([sys.executable, "-c", CHECKER, model]).stdout)
+
+
+def best_times(rounds: int, *timers: Timer) -> list[float]:
+    """Each timer's shortest time. They take turns, so a busy spell slows them all."""
+    table = [[timer() for timer in timers] for _ in range(rounds)]
+    return [min(column) for column in zip(*table, strict=True)]
+
+
+def peak_memory(*command: str | Path) -> int:
+    """The peak resident size in bytes, which bounds private memory from above."""
+    # GNU time is the parent because a child's peak starts from its parent's size, and Python is large.
+    return int(run(["time", "--format=%M", *command]).stderr.split()[-1]) * 1024

@@ -1,0 +1,140 @@
+"""Measures irpack beside its peers and prints each figure beside its target (docs/benchmarks.md)."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from bench import inputs
+from bench.inputs import MIB, once
+from bench.measure import best_times, onnx_checker, peak_memory, run, whole_process
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    value: float
+    bound: Literal["at most", "at least", "under"]
+    target: float
+    unit: str
+    detail: str = ""
+
+    @property
+    def met(self) -> bool:
+        if self.value == self.target:
+            return self.bound != "under"
+        return (self.value > self.target) == (self.bound == "at least")
+
+    def __str__(self) -> str:
+        value, target = f"{self.value:.2f}{self.unit}", f"{self.bound} {self.target:g}{self.unit}"
+        return f"{self.what:<46} {value:>10}  {target:<14} {'met' if self.met else 'MISSED':<7}{self.detail}"
+
+
+def times(first: float, second: float) -> str:
+    return f"{first * 1000:,.1f} ms / {second * 1000:,.1f} ms"
+
+
+@dataclass(frozen=True)
+class Bench:
+    irvalidate: Path
+    irpack: Path
+    folder: Path
+    rounds: int
+
+    def convert(self, model: Path) -> Path:
+        """Converts on every run, since the binaries may have changed."""
+        packed = model.with_suffix(".irp")
+        run([self.irpack, "convert", model, packed])
+        return packed
+
+    def deep_graph(self, nodes: int) -> list[Path]:
+        model = once(self.folder / f"deep-{nodes}.onnx", lambda path: inputs.write_deep_graph(path, nodes))
+        return [self.convert(model), model]
+
+    def heavy_model(self, side_file: Path) -> Path:
+        return once(side_file.with_suffix(".onnx"), lambda path: inputs.write_heavy_model(path, side_file))
+
+
+def weights(bench: Bench) -> Iterator[Figure]:
+    side_file = once(bench.folder / "noise.bin", lambda path: inputs.write_noise(path, 512))
+    packed = bench.convert(bench.heavy_model(side_file))
+    targets = {"1": 1.0, "2": 0.65}
+    xxhsum, *ours = best_times(
+        bench.rounds * 3,
+        whole_process("xxhsum", "-H3", packed),
+        *(whole_process(bench.irvalidate, "--threads", threads, packed) for threads in targets),
+    )
+    for (threads, target), seconds in zip(targets.items(), ours, strict=True):
+        what = f"512 MiB: --threads {threads} / xxhsum -H3"
+        yield Figure(what, seconds / xxhsum, "at most", target, "x", times(seconds, xxhsum))
+
+
+def nodes(bench: Bench) -> Iterator[Figure]:
+    packed, model = bench.deep_graph(1_000_000)
+    checker, *ours = best_times(
+        bench.rounds,
+        onnx_checker(model),
+        *(whole_process(bench.irvalidate, path) for path in (packed, model)),
+    )
+    for path, target, seconds in zip((packed, model), (100, 20), ours, strict=True):
+        what = f"1,000,000 nodes: onnx.checker / {path.suffix}"
+        yield Figure(what, checker / seconds, "at least", target, "x", times(checker, seconds))
+
+
+def scaling(bench: Bench) -> Iterator[Figure]:
+    for pair in zip(bench.deep_graph(1_000_000), bench.deep_graph(100_000), strict=True):
+        what = f"1,000,000 / 100,000 nodes: {pair[0].suffix}"
+        long, short = best_times(bench.rounds * 3, *(whole_process(bench.irvalidate, path) for path in pair))
+        yield Figure(f"{what} time", long / short, "at most", 12, "x", times(long, short))
+        large, small = (peak_memory(bench.irvalidate, path) / MIB for path in pair)
+        yield Figure(
+            f"{what} memory", large / small, "at most", 12, "x", f"{large:.1f} MiB / {small:.1f} MiB"
+        )
+
+
+def memory(bench: Bench) -> Iterator[Figure]:
+    side_file, packed = bench.folder / "sparse.bin", bench.folder / "sparse.irp"
+    try:
+        with side_file.open("wb") as file:
+            file.truncate(5 * 1024 * MIB)
+        model = bench.heavy_model(side_file)
+        peaks = {
+            "validate .onnx": peak_memory(bench.irvalidate, model),
+            "convert": peak_memory(bench.irpack, "convert", model, packed),
+            "validate .irp": peak_memory(bench.irvalidate, packed),
+        }
+    finally:
+        side_file.unlink(missing_ok=True)
+        packed.unlink(missing_ok=True)
+    for what, peak in peaks.items():
+        yield Figure(f"5 GiB of weights: {what}", peak / MIB, "under", 64, " MiB")
+
+
+BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
+    benchmark.__name__: benchmark for benchmark in (weights, nodes, scaling, memory)
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("--only", choices=BENCHMARKS, action="append", help="run this one; may be repeated")
+    parser.add_argument("--rounds", type=int, default=5, help="take the best of this many (default: 5)")
+    parser.add_argument("--bin", type=Path, default=Path("build/release"), help="the folder of the commands")
+    args = parser.parse_args()
+    if args.rounds < 1:
+        parser.error("--rounds is at least 1")
+    commands = args.bin.resolve()
+    bench = Bench(commands / "irvalidate", commands / "irpack", Path("build/bench"), args.rounds)
+    bench.folder.mkdir(parents=True, exist_ok=True)
+    all_met = True
+    for name in args.only or BENCHMARKS:
+        for figure in BENCHMARKS[name](bench):
+            print(str(figure).rstrip(), flush=True)
+            all_met &= figure.met
+    return 0 if all_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
