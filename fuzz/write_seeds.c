@@ -1,0 +1,142 @@
+/* write_seeds FOLDER: valid ONNX models that between them reach each part of the importer, and the same
+ * models as .irp and JSON. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "fuzz/harness.h"
+#include "tests/support/onnx_writer.h"
+
+#define VENDOR "opset_import { domain: v version: 1 } "
+#define SPARSE(name) \
+    "values { name: " name " data_type: 1 dims: [2] float_data: [1 2] } " \
+    "indices { data_type: 7 dims: [2] int64_data: [1 4] } dims: [2 3] "
+#define FLOATS "tensor_type { elem_type: 1 shape: [2] } "
+
+/* clang-format off */
+static const struct {
+    const char *name, *text;
+    bool needs_side_file;
+} seeds[] = {
+    {"convolution", ONNX_MODEL(
+        ONNX_INPUT("x", "N 2 8 8")
+        ONNX_INITIALIZER("w", "1", "4 1 3 3", "raw_data: *144")
+        ONNX_INITIALIZER("b", "1", "4", "float_data: [1 2 3 4]")
+        ONNX_INITIALIZER("s", "7", "2", "int64_data: [0 -1]")
+        ONNX_INITIALIZER("m", "1", "64 17", "raw_data: *4352")
+        ONNX_NODE_WITH("Conv", "x w b", "c", "name: conv " ONNX_INT("group", "2") ONNX_INTS("pads", "1 1 1 1")
+                       ONNX_INTS("dilations", "1 1"))
+        ONNX_NODE_WITH("MaxPool", "c", "p i", ONNX_INTS("kernel_shape", "2 2") ONNX_INTS("strides", "2 2")
+                       ONNX_STRING("auto_pad", "SAME_UPPER") ONNX_INT("ceil_mode", "0"))
+        ONNX_NODE("Reshape", "p s", "r")
+        ONNX_NODE("MatMul", "r m", "y")
+        ONNX_VALUE("value_info", "c", "1", "N 4 8 8")
+        ONNX_OUTPUT("y", "N 17"))
+        "producer_name: p metadata_props { key: k value: v }"},
+    {"subgraphs", ONNX_MODEL(
+        ONNX_INPUT("x", "2") ONNX_VALUE("input", "c", "9", "") ONNX_VALUE("input", "n", "7", "")
+        ONNX_NODE_WITH("Loop", "n c x", "y all", ONNX_GRAPH("body",
+            ONNX_VALUE("input", "i", "7", "") ONNX_VALUE("input", "go", "9", "") ONNX_INPUT("a", "2")
+            ONNX_NODE_WITH("If", "go", "b",
+                ONNX_GRAPH("then_branch", ONNX_NODE("Add", "a x", "t") ONNX_OUTPUT("t", "2"))
+                ONNX_GRAPH("else_branch", ONNX_NODE("Relu", "x", "e") "output { name: e } "))
+            ONNX_NODE("Relu", "b", "each")
+            ONNX_VALUE("output", "go", "9", "") ONNX_OUTPUT("b", "2") ONNX_OUTPUT("each", "2")))
+        ONNX_OUTPUT("y", "2") ONNX_OUTPUT("all", "? 2"))},
+    {"scan", ONNX_MODEL(
+        ONNX_INPUT("x", "2") ONNX_INPUT("rows", "3 2")
+        ONNX_NODE_WITH("Scan", "x rows", "y sums", ONNX_INT("num_scan_inputs", "1")
+            ONNX_INTS("scan_input_axes", "0") ONNX_INTS("scan_output_axes", "1") ONNX_GRAPH("body",
+            ONNX_INPUT("a", "2") ONNX_INPUT("row", "2")
+            ONNX_NODE("Add", "a row", "sum") ONNX_NODE("Relu", "sum", "out")
+            ONNX_OUTPUT("sum", "2") ONNX_OUTPUT("out", "2")))
+        ONNX_OUTPUT("y", "2") ONNX_OUTPUT("sums", "2 3"))},
+    {"functions", ONNX_MODEL(
+        ONNX_INPUT("x", "2")
+        ONNX_NODE_WITH("F", "x", "y", "domain: v " ONNX_INT("k", "3"))
+        ONNX_OUTPUT("y", "2")) VENDOR
+        "functions { name: F domain: v input: [a] output: [c] attribute: [k] opset_import { version: 17 } "
+        VENDOR
+        ONNX_NODE_WITH("G", "a a", "b", "domain: v attribute { name: j type: 2 ref_attr_name: k } ")
+        ONNX_NODE_WITH("G", "b a", "c", "domain: v ") "} "
+        "functions { name: G domain: v input: [p q] output: [s] opset_import { version: 17 } "
+        "attribute_proto { name: j type: 2 i: 0 } "
+        ONNX_NODE("Add", "p q", "r")
+        ONNX_NODE_WITH("Softmax", "r", "s", "attribute { name: axis type: 2 ref_attr_name: j } ") "} "},
+    {"sparse", ONNX_MODEL(
+        "sparse_initializer { " SPARSE("a") "} "
+        ONNX_NODE_WITH("Constant", "", "b", "attribute { name: sparse_value type: 11 sparse_tensor { "
+                       SPARSE("b") "} } ")
+        ONNX_NODE("Add", "a b", "y")
+        ONNX_OUTPUT("y", "2 3"))},
+    {"typed-data", ONNX_MODEL(
+        ONNX_INITIALIZER("a", "10", "2", "int32_data: [15360 0]")
+        ONNX_INITIALIZER("b", "22", "3", "int32_data: [33 1]")
+        ONNX_INITIALIZER("c", "11", "", "double_data: [0.5]")
+        ONNX_INITIALIZER("d", "12", "1", "uint64_data: [7]")
+        ONNX_INITIALIZER("e", "8", "2", "string_data: [one two]")
+        ONNX_INITIALIZER("f", "14", "1", "float_data: 1 float_data: 2")
+        ONNX_INITIALIZER("g", "9", "0 2", "")
+        ONNX_INITIALIZER("x", "1", "2", "raw_data: *8")
+        ONNX_NODE_WITH("Constant", "", "h", ONNX_INTS("value_ints", "1 -2"))
+        ONNX_NODE_WITH("Constant", "", "i", ONNX_STRING("value_string", "text"))
+        ONNX_RELU)},
+    {"vendor", ONNX_MODEL(
+        "input { name: s type { sequence_type { elem_type { " FLOATS "} } } } "
+        "input { name: m type { map_type { key_type: 7 value_type { " FLOATS "} } } } "
+        "input { name: o type { optional_type { elem_type { " FLOATS "} } } } "
+        ONNX_NODE("Relu", "x", "y")
+        ONNX_NODE_WITH("Op", "s '' m o", "x ''", "domain: v "
+            "attribute { name: a type: 1 f: 0.5 } attribute { name: b type: 6 floats: [1 2] } "
+            "attribute { name: c type: 8 strings: [p q] } attribute { name: d type: 13 tp { " FLOATS "} } "
+            "attribute { name: e type: 4 t { data_type: 6 int32_data: [1] } } "
+            ONNX_GRAPH("f", ONNX_NODE("Identity", "s", "t") "output { name: t } "))
+        ONNX_OUTPUT("y", "?")) VENDOR},
+    {"weights", ONNX_MODEL( /* long enough for the importer to skip */
+        ONNX_INITIALIZER("a", "1", "2200", "raw_data: *8800")
+        ONNX_NODE("Relu", "a", "y")
+        ONNX_OUTPUT("y", "2200"))},
+    {"packed-weights", ONNX_MODEL(
+        /* A float_data of 8,804 bytes, which the next field supplies; then one more element, unpacked. */
+        ONNX_INITIALIZER("a", "1", "2202", "<22 e4 44> raw_data: *8801 float_data: 1")
+        ONNX_NODE("Relu", "a", "y")
+        ONNX_OUTPUT("y", "2202"))},
+    {"external", ONNX_MODEL(
+        ONNX_INITIALIZER("a", "1", "2048", ONNX_EXTERNAL("'d/w.bin'",
+            "external_data { key: offset value: '8' } external_data { key: length value: '8192' } "))
+        ONNX_INITIALIZER("b", "1", "1", ONNX_EXTERNAL("'w.bin'", "external_data { key: length value: '4' } "))
+        ONNX_NODE("Add", "a b", "y")
+        ONNX_OUTPUT("y", "2048")), true},
+};
+/* clang-format on */
+
+static void save_and_free(const char *name, const char *extension, irp_span bytes) {
+    char path[64];
+    (void)snprintf(path, sizeof path, "%s.%s", name, extension);
+    FILE *file = fopen(path, "wb");
+    FUZZ_ASSERT(file && fwrite(bytes.ptr, 1, bytes.len, file) == bytes.len && fclose(file) == 0);
+    fuzz_free(bytes);
+}
+
+static void save_other_forms(const char *name, irp_span onnx) {
+    fuzz_import import;
+    irp_status status = fuzz_import_run(irp_import_onnx, &(irp_input){.bytes = onnx}, &import);
+    if (status != IRP_OK) fuzz_fail(__FILE__, __LINE__, name);
+    save_and_free(name, "irp", fuzz_write_irp(&import.model));
+    save_and_free(name, "json", fuzz_write_json(&import.model));
+    fuzz_import_free(&import);
+}
+
+int main(int argc, char **argv) {
+    if (argc != 2 || chdir(argv[1]) != 0) {
+        (void)fputs("usage: write_seeds EXISTING-FOLDER\n", stderr);
+        return EXIT_FAILURE;
+    }
+    for (size_t i = 0; i < IRP_COUNT(seeds); i++) {
+        onnx_file file = onnx_write(seeds[i].text);
+        irp_span onnx = {file.bytes, file.size};
+        if (!seeds[i].needs_side_file) save_other_forms(seeds[i].name, onnx);
+        save_and_free(seeds[i].name, "onnx", onnx);
+    }
+    return EXIT_SUCCESS;
+}
