@@ -14,6 +14,7 @@ struct irp_builder {
     const char *failure; /* sticky; NULL while all is well */
     bool sealed;
     uint16_t minor;
+    uint64_t long_value_bytes; /* validator/emit.c: how much rules have read beyond the tables */
     irp_vector table[IRP_TABLE_COUNT];
     irp_vector offered; /* irp_blob by handle */
     irp_vector numbers; /* by handle: the buffer's final index, or IRP_NONE until an ended graph uses it */

@@ -88,6 +88,6 @@ irp_phrase irp_name_phrase(irp_span name) {
 
 irp_phrase irp_type_phrase(const irp_checker *ck, const irp_type *type) {
     irp_phrase phrase;
-    irp_type_text(ck->graph ? ck->graph->model : NULL, type, phrase.text, sizeof phrase.text);
+    irp_type_text(ck->graph ? ck->graph->model : ck->model, type, phrase.text, sizeof phrase.text);
     return phrase;
 }

@@ -23,6 +23,7 @@ typedef struct irp_checker {
     /* With `graph` set, a finding's names are looked up from place.node and place.tensor only when it is
      * reported, so keeping the place current costs one store. */
     const irp_graph *graph;
+    const irp_model *model;    /* without `graph`: where the names of dimensions are found */
     const irp_origin *origins; /* by node of `graph`, if that was imported */
 } irp_checker;
 

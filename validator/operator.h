@@ -72,6 +72,8 @@ typedef struct {
     uint16_t min_outputs, max_outputs; /* those past the minimum may be absent */
     irp_attribute_spec attributes[IRP_MAX_ROW_ATTRIBUTES];
     unsigned flags;
+    /* If it has a body: what the operands say about one of that graph's own inputs. */
+    irp_status (*body_input)(irp_call *call, uint32_t index, irp_type *type);
 } irp_op_info;
 
 #define IRP_OP_ROW(name, code) extern const irp_op_info irp_op_##name;
@@ -111,14 +113,38 @@ struct irp_call {
     bool quantized; /* some operand is */
 };
 
+/* The caller then sets `load`, `yield` and `context`. A call is too large to clear for every node. */
+static inline void irp_begin_call(irp_call *call, irp_checker *ck, const irp_op_info *op,
+                                  const irp_model *model, uint32_t input_count, irp_span outputs) {
+    call->ck = ck;
+    call->op = op;
+    call->model = model;
+    call->input_count = input_count;
+    call->output_count = irp_index_count(outputs);
+    call->outputs = outputs;
+    call->all_fixed = true;
+    call->quantized = false;
+}
+
 /* Checks the count and kinds of a node's attributes and their ranges, and sets call->attribute. */
 irp_status irp_bind_attributes(irp_call *call, const irp_attribute *attributes, uint32_t count);
-/* Enforces the row, then runs the rule. The caller has set all but `in`, `all_fixed` and `quantized`. */
+/* Enforces the row, then runs the rule. */
 irp_status irp_apply_rule(irp_call *call);
 /* An operand from a tensor's record, for `load`; IRP_NONE gives an absent one. */
 void irp_load_operand(const irp_graph *graph, uint32_t tensor, bool with_value, irp_operand *operand);
 
+/* Checks the captures of a list of graphs against the node's last inputs, and takes those off its count. */
+irp_status irp_take_captures(irp_call *call, irp_span graphs);
+/* Compares a computed result with a declared one, for `yield`. */
+irp_status irp_check_result(irp_call *call, uint32_t index, const irp_type *declared,
+                            const irp_type *computed);
+
 /* For rules. */
+
+/* Whether it is a tensor whose element type and shape are all known. */
+static inline bool irp_type_is_fixed(const irp_type *type) {
+    return type->element != IRP_UNTYPED && !type->containers && irp_shape_is_fixed(type);
+}
 
 /* Gives result `index`, after checking its size; does nothing if the node has no such output. */
 irp_status irp_yield(irp_call *call, uint32_t index, const irp_type *type);
@@ -152,6 +178,11 @@ static inline int64_t irp_merge_dims(int64_t a, int64_t b) {
 /* Whether two types can describe one value: in element type and containers; in rank and dimensions. */
 bool irp_elements_agree(const irp_type *a, const irp_type *b);
 bool irp_shapes_agree(const irp_type *a, const irp_type *b);
+
+static inline bool irp_types_agree(const irp_type *a, const irp_type *b) {
+    return irp_elements_agree(a, b) && irp_shapes_agree(a, b);
+}
+
 /* Adds to *type what `other`, which agrees with it, knows better. */
 void irp_merge_types(irp_type *type, const irp_type *other);
 
@@ -159,6 +190,17 @@ void irp_merge_types(irp_type *type, const irp_type *other);
 irp_status irp_broadcast(irp_call *call, irp_type *shape, const irp_type *other);
 /* Turns an axis in [-rank, rank) into one in [0, rank). With an unknown rank it gives IRP_UNKNOWN. */
 irp_status irp_resolve_axis(irp_call *call, int64_t axis, int rank, int *resolved);
+/* Refuses a result's rank if it is over the limit. */
+irp_status irp_check_rank(irp_call *call, int64_t rank);
+/* These need a known rank, and room for the new dimension. Removing one returns it. */
+void irp_insert_dim(irp_type *type, int axis, int64_t dim);
+int64_t irp_remove_dim(irp_type *type, int axis);
+/* Input `input` of the row is absent, or has exactly one element. */
+irp_status irp_require_single(irp_call *call, unsigned input);
+/* A list of ints is empty, which stands for its default, or has the expected length. */
+irp_status irp_require_length(irp_call *call, unsigned attribute, uint64_t expected);
+/* A value of this type can be input `slot` of the body. */
+irp_status irp_check_argument(irp_call *call, const irp_type *type, const irp_graph *body, uint32_t slot);
 /* Element `index` of an integer operand. False if it is not known; *value is then a dimension: unknown or
  * named. */
 bool irp_operand_int(const irp_operand *operand, uint64_t index, int64_t *value);

@@ -1,0 +1,143 @@
+#include "validator/emit.h"
+
+enum { USUAL_RESULTS = 16 };
+
+typedef struct {
+    irp_draft *draft;
+    const irp_graph *view;
+    const irp_emission *node;
+} emitter;
+
+uint32_t irp_add_placeholder(irp_draft *graph, irp_span name) {
+    return irp_add_tensor(graph, &(irp_tensor){name, IRP_ROLE_VARIABLE, IRP_NONE, .type = IRP_UNKNOWN_TYPE});
+}
+
+/* A constant too long for the tables is shown to the rule if the importer has it in memory. That can only
+ * find a fault sooner: a result that depends on it stays deferred. */
+static void load_input(const irp_call *call, uint32_t index, bool with_value, irp_operand *operand) {
+    const emitter *e = call->context;
+    uint32_t tensor = index < e->node->inputs.count ? e->node->inputs.at[index] : IRP_NONE;
+    irp_load_operand(e->view, tensor, with_value, operand);
+    if (!with_value || !operand->present || operand->quantized) return;
+    irp_span record = irp_tensor_record(e->view, tensor);
+    if (irp_span_u8(record, IRP_TENSOR_ROLE) != IRP_ROLE_CONSTANT) return;
+    irp_blob blob = irp_get_blob(e->view->model, irp_span_u32(record, IRP_TENSOR_SOURCE));
+    uint64_t *budget = &e->draft->builder->long_value_bytes;
+    if (operand->value.ptr || !blob.data || *budget > IRP_MAX_INLINED_BYTES) return;
+    *budget += blob.size; /* many nodes may read one list */
+    operand->value = (irp_span){blob.data, (size_t)blob.size};
+}
+
+static void warn_of_stale_hint(irp_checker *ck, const irp_result *result, const irp_type *computed) {
+    bool muted = ck->mute_warnings;
+    ck->mute_warnings = false;
+    IRP_NOTE(ck, STALE_SHAPE, "it is declared %s, but computed %s", IRP_TYPE(ck, &result->declared),
+             IRP_TYPE(ck, computed));
+    ck->mute_warnings = muted;
+}
+
+/* Replaces the declaration with the best that is known. */
+static irp_status settle_result(irp_call *call, uint32_t index, const irp_type *computed) {
+    irp_result *result = &((const emitter *)call->context)->node->results[index];
+    irp_type *declared = &result->declared, meant = *declared;
+    bool quantized = result->quantization.scheme != IRP_UNQUANTIZED;
+    if (quantized) meant.element = IRP_F32;
+    irp_span outer_name = call->ck->place.tensor_name;
+    call->ck->place.tensor_name = result->name;
+    if (result->trust == IRP_HINT && computed->rank >= 0) {
+        if (irp_elements_agree(&meant, computed) && !irp_shapes_agree(&meant, computed))
+            warn_of_stale_hint(call->ck, result, computed);
+        meant.rank = IRP_UNKNOWN;
+    }
+    irp_status status = irp_check_result(call, index, &meant, computed);
+    call->ck->place.tensor_name = outer_name;
+    IRP_TRY(status);
+    irp_type settled = *computed;
+    for (int i = 0; i < meant.rank; i++)
+        if (irp_dim(computed, i) != IRP_UNKNOWN)
+            meant.dim[i] = IRP_UNKNOWN; /* a derived name outranks a traced size */
+    irp_merge_types(&settled, &meant);
+    settled.layout = settled.rank == 4 ? declared->layout : IRP_PLAIN;
+    if (quantized) settled.element = declared->element;
+    *declared = settled;
+    return irp_size_fits(declared) ? IRP_OK : irp_check_type(call->ck, declared, UINT32_MAX);
+}
+
+static irp_status infer(emitter *e, irp_checker *ck, irp_span outputs) {
+    const irp_emission *node = e->node;
+    const irp_op_info *op = irp_get_op(node->op);
+    if (!op || !op->rule) return IRP_OK;
+    irp_call call;
+    irp_begin_call(&call, ck, op, e->view->model, node->inputs.count, outputs);
+    call.load = load_input;
+    call.yield = settle_result;
+    call.context = e;
+    /* The validator runs the rule again, and gives its warnings then. */
+    const irp_model *outer_model = ck->model;
+    bool muted = ck->mute_warnings;
+    ck->model = call.model;
+    ck->mute_warnings = true;
+    irp_status status = irp_bind_attributes(&call, node->attributes, node->attribute_count);
+    if (status == IRP_OK) status = irp_apply_rule(&call);
+    ck->model = outer_model;
+    ck->mute_warnings = muted;
+    return status;
+}
+
+static uint32_t add_result(irp_draft *graph, const irp_result *result) {
+    irp_tensor tensor;
+    tensor.name = result->name;
+    tensor.role = IRP_ROLE_RESULT;
+    tensor.buffer = IRP_NONE;
+    tensor.quantization = result->quantization;
+    tensor.type = result->declared;
+    return irp_add_tensor(graph, &tensor);
+}
+
+/* `outputs` has room for an index a result. */
+static void emit(irp_draft *graph, irp_checker *ck, const irp_emission *node, uint32_t *outputs) {
+    /* The rule asks only which are absent, and these two values read the same in either byte order. */
+    for (uint32_t r = 0; r < node->result_count; r++) outputs[r] = node->results[r].present ? 0 : IRP_NONE;
+    emitter e = {graph, irp_draft_view(graph), node};
+    bool sound =
+        infer(&e, ck, (irp_span){(const uint8_t *)outputs, node->result_count * sizeof *outputs}) == IRP_OK;
+    for (uint32_t r = 0; r < node->result_count; r++) {
+        irp_result *result = &node->results[r];
+        if (result->present)
+            outputs[r] = result->tensor =
+                sound ? add_result(graph, result) : irp_add_placeholder(graph, result->name);
+    }
+    if (!sound) return;
+    irp_add_node(graph, node->op, node->name, node->inputs, (irp_indices){outputs, node->result_count},
+                 node->attributes, node->attribute_count);
+    irp_set_origin(graph, node->origin);
+}
+
+void irp_emit(irp_draft *graph, irp_checker *ck, const irp_emission *node) {
+    for (uint32_t r = 0; r < node->result_count; r++) node->results[r].tensor = IRP_NONE;
+    if (!graph || !irp_builder_is_open(graph->builder)) return;
+    uint32_t usual[USUAL_RESULTS];
+    irp_vector many = {0};
+    uint32_t *outputs =
+        node->result_count <= USUAL_RESULTS
+            ? usual
+            : irp_builder_extend(graph->builder, &many, (uint64_t)node->result_count * sizeof *outputs);
+    if (outputs) emit(graph, ck, node, outputs);
+    irp_vector_free(&graph->builder->allocator, &many);
+}
+
+irp_type irp_body_input_type(irp_draft *graph, const irp_emission *node, uint32_t index) {
+    const irp_op_info *op = irp_get_op(node->op);
+    if (!graph || !irp_builder_is_open(graph->builder) || !op || !op->body_input) return IRP_UNKNOWN_TYPE;
+    emitter e = {graph, irp_draft_view(graph), node};
+    irp_checker quiet = irp_checker_make(NULL);
+    irp_call call;
+    irp_begin_call(&call, &quiet, op, e.view->model, node->inputs.count, IRP_EMPTY);
+    call.load = load_input;
+    call.context = &e;
+    /* This runs for each input of the body, so the lists are not checked here; the rule does that. */
+    for (unsigned a = 0; a < IRP_MAX_ROW_ATTRIBUTES; a++)
+        call.attribute[a] = a < node->attribute_count ? node->attributes[a].value : IRP_EMPTY;
+    irp_type type;
+    return op->body_input(&call, index, &type) == IRP_OK ? type : IRP_UNKNOWN_TYPE;
+}

@@ -1,0 +1,18 @@
+/* The attributes of If, Loop and Scan, by place. */
+#ifndef IRP_VALIDATOR_OPS_CONTROL_H
+#define IRP_VALIDATOR_OPS_CONTROL_H
+
+#include "validator/operator.h"
+
+enum { IRP_IF_THEN, IRP_IF_ELSE };
+enum { IRP_LOOP_BODY };
+enum {
+    IRP_SCAN_BODY,
+    IRP_SCAN_INPUT_COUNT,
+    IRP_SCAN_INPUT_AXES,
+    IRP_SCAN_INPUT_DIRECTIONS,
+    IRP_SCAN_OUTPUT_AXES,
+    IRP_SCAN_OUTPUT_DIRECTIONS
+};
+
+#endif

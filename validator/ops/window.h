@@ -1,0 +1,29 @@
+/* The geometry of a sliding window, which rules and kernels share. */
+#ifndef IRP_VALIDATOR_OPS_WINDOW_H
+#define IRP_VALIDATOR_OPS_WINDOW_H
+
+#include "validator/operator.h"
+
+/* Every operator with a window begins with these attributes. An empty list means all ones, or no padding. */
+enum {
+    IRP_WINDOW_AUTO_PAD,
+    IRP_WINDOW_DILATIONS,
+    IRP_WINDOW_KERNEL_SHAPE,
+    IRP_WINDOW_PADS,
+    IRP_WINDOW_STRIDES,
+    IRP_WINDOW_OWN
+};
+enum { IRP_PAD_EXPLICIT, IRP_PAD_SAME_UPPER, IRP_PAD_SAME_LOWER, IRP_PAD_VALID };
+enum { IRP_CONV_GROUP = IRP_WINDOW_OWN };
+enum { IRP_POOL_CEIL_MODE = IRP_WINDOW_OWN, IRP_MAX_POOL_STORAGE_ORDER };
+
+/* One spatial axis. Output o reads the inputs at o * stride + k * dilation - before, for k below `kernel`. */
+typedef struct {
+    int64_t input, kernel, output; /* each may be unknown */
+    int64_t stride, dilation, before, after;
+} irp_window;
+
+/* Works out spatial axis `axis` of `spatial` from the attributes, given window->input and window->kernel. */
+irp_status irp_resolve_window(irp_call *call, int axis, int spatial, bool ceil_mode, irp_window *window);
+
+#endif

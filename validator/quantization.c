@@ -1,0 +1,149 @@
+/* Quantization parameters: by themselves, against their tensor, and across a node. */
+#include <float.h>
+#include <math.h>
+
+#include "validator/stages.h"
+
+/* Integer kernels rescale by a 32-bit multiplier and a shift of at most 31 bits either way. */
+#define LARGEST_RESCALE 0x1p31
+/* How far a bias's scale may be from the product, in steps of the output. TFLite refuses more. */
+#define BIAS_SCALE_SLACK 0.02
+
+static size_t pair_count(const irp_quantization *q) {
+    return q->params.len / 8;
+}
+
+static float scale_at(const irp_quantization *q, size_t channel) {
+    return irp_f32_at(q->params, q->scheme == IRP_PER_TENSOR ? 0 : 2 * channel);
+}
+
+static bool is_constant(const irp_tensor *tensor) {
+    return tensor->role == IRP_ROLE_CONSTANT || tensor->role == IRP_ROLE_STRIPPED;
+}
+
+static irp_status check_pairs(irp_checker *ck, const irp_tensor *tensor) {
+    const irp_quantization *q = &tensor->quantization;
+    int64_t least, greatest;
+    irp_integer_range(tensor->type.element, &least, &greatest);
+    size_t tiny = 0;
+    for (size_t i = 0; i < pair_count(q); i++) {
+        float scale = scale_at(q, i);
+        int32_t zero_point = (int32_t)irp_index_at(q->params, 2 * (uint64_t)i + 1);
+        IRP_REQUIRE(ck, isfinite(scale), SCALE, "scale %zu is %s", i, isnan(scale) ? "NaN" : "infinite");
+        IRP_REQUIRE(ck, scale != 0 || is_constant(tensor), SCALE,
+                    "scale %zu is zero, and quantizing divides by it", i);
+        IRP_REQUIRE(ck, zero_point >= least && zero_point <= greatest, ZERO_POINT,
+                    "zero point %zu is %" PRId32 ", which does not fit %s", i, zero_point,
+                    irp_element_name(tensor->type.element));
+        tiny += scale > -FLT_MIN && scale < FLT_MIN;
+    }
+    if (tiny) IRP_NOTE(ck, SCALE_TINY, "%zu of its %zu scales are zero or subnormal", tiny, pair_count(q));
+    return IRP_OK;
+}
+
+/* The constant at `index` has one element, of a type in `types`, for each block of `tensor`. */
+static irp_status check_block_operand(irp_checker *ck, const irp_graph *graph, const irp_tensor *tensor,
+                                      uint32_t index, irp_type_set types, irp_tensor *operand) {
+    const irp_quantization *q = &tensor->quantization;
+    IRP_REQUIRE(ck, irp_get_tensor(graph, index, operand), TENSOR_INDEX,
+                "its quantization names tensor %" PRIu32 " of %" PRIu32, index, graph->tensor_count);
+    irp_type blocks = tensor->type;
+    blocks.dim[q->axis] = (int64_t)irp_ceil_div((uint64_t)blocks.dim[q->axis], q->block_size);
+    IRP_REQUIRE(ck,
+                is_constant(operand) && operand->quantization.scheme == IRP_UNQUANTIZED &&
+                    !operand->type.containers && operand->type.layout != IRP_NC4HW4 &&
+                    irp_element_in(operand->type.element, types) && irp_shape_is_fixed(&operand->type) &&
+                    irp_shapes_agree(&operand->type, &blocks),
+                QUANT_FIT, "'%s' is %s, expected a plain constant of a suitable type with the shape of %s",
+                IRP_NAME(operand->name), IRP_TYPE(ck, &operand->type), IRP_TYPE(ck, &blocks));
+    return IRP_OK;
+}
+
+static irp_status check_blocks(irp_checker *ck, const irp_graph *graph, const irp_tensor *tensor) {
+    const irp_quantization *q = &tensor->quantization;
+    IRP_REQUIRE(ck,
+                q->block_size > 0 && pair_count(q) == 0 && is_constant(tensor) &&
+                    irp_shape_is_fixed(&tensor->type),
+                QUANT_FIT, "blocks need a size above 0, no listed scales, and a constant of fixed shape");
+    irp_tensor operand;
+    if (q->zero_points != IRP_NONE)
+        IRP_TRY(check_block_operand(ck, graph, tensor, q->zero_points, 1U << tensor->type.element, &operand));
+    IRP_TRY(
+        check_block_operand(ck, graph, tensor, q->scales, IRP_T(F32) | IRP_T(F16) | IRP_T(BF16), &operand));
+    irp_span scales = irp_inline_buffer(graph->model, operand.buffer);
+    unsigned width = irp_element_bits(operand.type.element) / 8;
+    uint64_t exponent = operand.type.element == IRP_F32   ? 0x7F800000
+                        : operand.type.element == IRP_F16 ? 0x7C00
+                                                          : 0x7F80;
+    for (size_t at = 0; at < scales.len; at += width)
+        IRP_REQUIRE(ck, (irp_span_uint(scales, at, width) & exponent) != exponent, SCALE,
+                    "the scale of block %zu is not finite", at / width);
+    return IRP_OK;
+}
+
+irp_status irp_check_quantization(irp_checker *ck, const irp_graph *graph, uint32_t index) {
+    irp_span record = IRP_TENSOR_PART(graph, index, QUANT_END, QUANTS);
+    irp_tensor tensor;
+    IRP_REQUIRE(ck, irp_get_tensor(graph, index, &tensor) && record.len == irp_record_bytes(IRP_TABLE_QUANTS),
+                RANGES, "it has more than one quantization record");
+    const irp_quantization *q = &tensor.quantization;
+    const irp_type *type = &tensor.type;
+    IRP_REQUIRE(ck, q->scheme >= IRP_PER_TENSOR && q->scheme <= IRP_PER_BLOCK, ENUM,
+                "quantization scheme %u is not defined", q->scheme);
+    bool stray = irp_span_u16(record, IRP_QUANT_RESERVED) || (q->scheme == IRP_PER_TENSOR && q->axis) ||
+                 (q->scheme != IRP_PER_BLOCK && (q->block_size || q->scales || q->zero_points));
+    IRP_REQUIRE(ck, !stray, RESERVED_ZERO, "a quantization field that its scheme does not use is not zero");
+    IRP_REQUIRE(ck, irp_element_in(type->element, IRP_INTEGERS | IRP_SMALL_INTEGERS) && !type->containers,
+                ZERO_POINT, "it is quantized, but its type is %s", IRP_TYPE(ck, type));
+    IRP_REQUIRE(ck, q->scheme == IRP_PER_TENSOR || q->axis < type->rank, QUANT_FIT,
+                "the quantized axis is %u in %s", q->axis, IRP_TYPE(ck, type));
+    if (q->scheme == IRP_PER_BLOCK) return check_blocks(ck, graph, &tensor);
+    int64_t expected = q->scheme == IRP_PER_TENSOR ? 1 : type->dim[q->axis];
+    IRP_REQUIRE(ck, expected >= 0, QUANT_FIT, "the quantized axis %u of %s has no fixed size", q->axis,
+                IRP_TYPE(ck, type));
+    IRP_REQUIRE(ck, pair_count(q) == (uint64_t)expected, QUANT_FIT, "it has %zu scales, expected %" PRId64,
+                pair_count(q), expected);
+    return check_pairs(ck, &tensor);
+}
+
+static bool listed_scales(const irp_graph *graph, uint32_t tensor, irp_quantization *q) {
+    if (tensor >= graph->tensor_count) return false;
+    *q = irp_tensor_quantization(graph, tensor);
+    return pair_count(q) > 0;
+}
+
+static double magnitude(double value) {
+    return value < 0 ? -value : value;
+}
+
+void irp_check_bias_scale(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node) {
+    uint32_t bias_tensor = irp_index_at(node->inputs, 2);
+    irp_quantization input, weight, bias, output;
+    if (!listed_scales(graph, irp_index_at(node->inputs, 0), &input) ||
+        !listed_scales(graph, irp_index_at(node->inputs, 1), &weight) ||
+        !listed_scales(graph, bias_tensor, &bias) ||
+        !listed_scales(graph, irp_index_at(node->outputs, 0), &output))
+        return;
+    if (input.scheme != IRP_PER_TENSOR || output.scheme != IRP_PER_TENSOR) return;
+    /* Only a bias's first reader looks at every channel, or many nodes could share the cost of one list. */
+    bool first_reader =
+        irp_index_at(IRP_TENSOR_PART(graph, bias_tensor, CONSUMERS_END, CONSUMERS), 0) == index;
+    size_t channels =
+        first_reader && (weight.scheme == IRP_PER_TENSOR || pair_count(&weight) == pair_count(&bias))
+            ? pair_count(&bias)
+            : 1;
+    double step = magnitude(scale_at(&output, 0));
+    for (size_t c = 0; c < channels; c++) {
+        double product = (double)scale_at(&input, 0) * scale_at(&weight, c), found = scale_at(&bias, c);
+        if (magnitude(found - product) > BIAS_SCALE_SLACK * step)
+            IRP_NOTE(ck, BIAS_SCALE,
+                     "channel %zu: the bias's scale is %g, and the input's times the weight's is %g", c,
+                     found, product);
+        else if (magnitude(product) >= LARGEST_RESCALE * step)
+            IRP_NOTE(ck, BIAS_SCALE, "channel %zu: rescaling from %g to %g takes a factor of 2^31 or more", c,
+                     product, step);
+        else
+            continue;
+        return;
+    }
+}

@@ -1,0 +1,31 @@
+/* The checks that irp_validate runs. Each reports to `ck`; those that return nothing go on after an error. */
+#ifndef IRP_VALIDATOR_STAGES_H
+#define IRP_VALIDATOR_STAGES_H
+
+#include "validator/emit.h"
+#include "validator/validate.h"
+
+/* ranges.c: after this, every record's children are where it says. */
+irp_status irp_check_ranges(irp_checker *ck, const irp_model *model);
+/* entries.c */
+void irp_check_entries(irp_checker *ck, const irp_model *model);
+/* tensors.c: `next_buffer` is the first that no earlier tensor has used. */
+void irp_check_tensors(irp_checker *ck, const irp_graph *graph, uint32_t *next_buffer);
+/* Whether a tensor's own record is right, without reporting. */
+bool irp_tensor_is_sound(const irp_graph *graph, uint32_t index);
+/* quantization.c */
+irp_status irp_check_quantization(irp_checker *ck, const irp_graph *graph, uint32_t index);
+void irp_check_bias_scale(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node);
+/* wiring.c */
+irp_status irp_check_operands(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node);
+void irp_check_signature(irp_checker *ck, const irp_graph *graph);
+/* What tensors record about nodes. It needs every node's operands to be right, and their count. */
+void irp_check_back_links(irp_checker *ck, const irp_graph *graph, uint64_t edges);
+/* attributes.c: raises *depth to what the node's subgraphs need. */
+irp_status irp_check_attributes(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
+                                uint32_t *depth);
+/* nodes.c */
+irp_status irp_check_rule(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
+                          irp_node_state *state);
+
+#endif

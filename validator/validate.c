@@ -1,0 +1,124 @@
+/* The order of the checks, and what is skipped after an error so that one fault gives one finding. */
+#include "validator/stages.h"
+
+/* What the pass over a graph's nodes has seen. */
+typedef struct {
+    bool tensors_sound, wiring_sound, calls_sound;
+    uint64_t edges;
+    uint32_t depth;
+} graph_pass;
+
+static bool operands_are_sound(const irp_graph *graph, irp_span operands) {
+    for (uint32_t i = 0; i < irp_index_count(operands); i++) {
+        uint32_t tensor = irp_index_at(operands, i);
+        if (tensor != IRP_NONE && !irp_tensor_is_sound(graph, tensor)) return false;
+    }
+    return true;
+}
+
+static irp_status check_operator(irp_checker *ck, const irp_graph *graph, uint32_t index,
+                                 const irp_node *node, uint32_t *depth) {
+    IRP_REQUIRE(ck, node->op != 0, OP_NAMED, "its operator code is 0");
+    IRP_REQUIRE(ck, irp_get_op(node->op), OP_KNOWN, "operator code %u is not known to this release",
+                (unsigned)node->op);
+    return node->attribute_count ? irp_check_attributes(ck, graph, index, node, depth) : IRP_OK;
+}
+
+static void check_policy(irp_checker *ck, irp_node_state state) {
+    if (state == IRP_DEFERRED && !(ck->options.flags & IRP_ALLOW_DEFERRED))
+        IRP_NOTE(ck, ALL_PROVED, "the node is deferred: not all of its shapes are known");
+    if (state == IRP_UNCHECKED && !(ck->options.flags & IRP_ALLOW_UNCHECKED))
+        IRP_NOTE(ck, ALL_CHECKED, "the node is unchecked: there is no rule for its operator");
+}
+
+static void check_node(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
+                       graph_pass *pass, uint32_t *counts) {
+    for (uint32_t i = 0; i < irp_index_count(node->inputs); i++)
+        pass->edges += irp_index_at(node->inputs, i) != IRP_NONE;
+    bool known = check_operator(ck, graph, index, node, &pass->depth) == IRP_OK;
+    bool wired = irp_check_operands(ck, graph, index, node) == IRP_OK;
+    pass->calls_sound &= known;
+    pass->wiring_sound &= wired;
+    if (!known || !wired) return;
+    if (!pass->tensors_sound &&
+        !(operands_are_sound(graph, node->inputs) && operands_are_sound(graph, node->outputs)))
+        return;
+    irp_node_state state;
+    if (irp_check_rule(ck, graph, index, node, &state) != IRP_OK) return;
+    counts[state]++;
+    if (state != IRP_PROVED) check_policy(ck, state);
+}
+
+static irp_status check_depth(irp_checker *ck, const irp_graph *graph, uint32_t depth) {
+    IRP_REQUIRE(ck, graph->private_.depth == depth, CALL,
+                "the graph records a call depth of %" PRIu32 ", expected %" PRIu32, graph->private_.depth,
+                depth);
+    /* Its callers are deeper still; only the first to pass the limit is reported. */
+    IRP_REQUIRE(ck, depth != IRP_MAX_GRAPH_DEPTH + 1, LIMIT,
+                "subgraphs nest %" PRIu32 " deep; the limit is %d", depth, IRP_MAX_GRAPH_DEPTH);
+    return IRP_OK;
+}
+
+static void check_graph(irp_checker *ck, irp_model *model, const irp_graph *graph, uint32_t *next_buffer) {
+    uint64_t errors = ck->count[IRP_ERROR];
+    irp_check_tensors(ck, graph, next_buffer);
+    graph_pass pass = {.tensors_sound = errors == ck->count[IRP_ERROR], .calls_sound = true};
+    errors = ck->count[IRP_ERROR];
+    irp_check_signature(ck, graph);
+    pass.wiring_sound = errors == ck->count[IRP_ERROR];
+    irp_node node;
+    for (uint32_t n = 0; irp_get_node(graph, n, &node); n++) {
+        ck->place.node = n;
+        check_node(ck, graph, n, &node, &pass, model->node_count);
+        ck->place.tensor = IRP_NONE;
+    }
+    ck->place.node = IRP_NONE;
+    if (pass.calls_sound) check_depth(ck, graph, pass.depth);
+    if (pass.wiring_sound) irp_check_back_links(ck, graph, pass.edges);
+}
+
+static irp_status total_buffers(irp_checker *ck, irp_model *model, uint32_t used) {
+    IRP_REQUIRE(ck, used == model->buffer_count, BUFFER_INDEX, "no tensor uses buffer %" PRIu32, used);
+    irp_placement placement = {0};
+    for (uint32_t b = 0; b < model->buffer_count; b++) {
+        uint64_t size = irp_buffer_size(model, b), offset;
+        IRP_REQUIRE(ck, irp_place_buffer(&placement, size, &offset), SIZE_OVERFLOW,
+                    "the buffers' total size overflows");
+        model->data_bytes += size;
+    }
+    IRP_TRY(irp_check_record_count(ck, IRP_TABLE_DATA, placement.data_size));
+    return irp_check_record_count(ck, IRP_TABLE_PIECES, placement.piece_count * 8);
+}
+
+irp_status irp_validate(irp_checker *ck, irp_model *model, const irp_origin *origins) {
+    irp_checker_clear_place(ck);
+    if (irp_check_ranges(ck, model) != IRP_OK) return ck->status;
+    irp_graph graph;
+    uint32_t next_buffer = 0;
+    for (uint32_t g = 0; irp_get_graph(model, g, &graph); g++) {
+        ck->graph = &graph;
+        ck->origins = origins;
+        check_graph(ck, model, &graph, &next_buffer);
+        if (origins) origins += graph.node_count;
+    }
+    irp_checker_clear_place(ck);
+    if (ck->status == IRP_OK) total_buffers(ck, model, next_buffer);
+    irp_check_entries(ck, model);
+    return ck->status;
+}
+
+irp_status irp_finish_checked(irp_builder *builder, irp_checker *ck, irp_model *model) {
+    irp_checker_clear_place(ck);
+    if (irp_builder_seal(builder, ck, model) != IRP_OK) return ck->status;
+    bool imported = IRP_ITEM_COUNT(builder->origins, irp_origin) ==
+                    irp_record_count(model->private_.table, IRP_TABLE_NODES);
+    irp_status status = irp_validate(ck, model, imported ? IRP_ITEMS(builder->origins, irp_origin) : NULL);
+    irp_checker_clear_place(ck);
+    if (status != IRP_OK) *model = (irp_model){0};
+    return status;
+}
+
+irp_status irp_finish(irp_builder *builder, const irp_options *options, irp_model *model) {
+    irp_checker ck = irp_checker_make(options);
+    return irp_finish_checked(builder, &ck, model);
+}
