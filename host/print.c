@@ -2,33 +2,33 @@
 
 #include <stdarg.h>
 
-void irp_print(FILE *out, const char *format, ...) {
+void irp_say(FILE *out, const char *format, ...) {
     va_list args;
     va_start(args, format);
     (void)vfprintf(out, format, args);
     va_end(args);
 }
 
-void irp_print_name(FILE *out, irp_span name) {
+void irp_say_name(FILE *out, irp_span name) {
     char text[IRP_ESCAPED_BYTES];
     (void)fputs(irp_escape(name, text, sizeof text), out);
 }
 
-void irp_print_count(FILE *out, uint64_t count, const char *noun) {
-    irp_print(out, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+void irp_say_count(FILE *out, uint64_t count, const char *noun) {
+    irp_say(out, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-void irp_print_operator(FILE *out, const irp_op_count *op) {
-    irp_print_name(out, op->domain);
-    if (op->domain.len) irp_print(out, ".");
-    irp_print_name(out, op->name);
+void irp_say_operator(FILE *out, const irp_op_count *op) {
+    irp_say_name(out, op->domain);
+    if (op->domain.len) irp_say(out, ".");
+    irp_say_name(out, op->name);
 }
 
-void irp_print_node_states(FILE *out, const irp_model *model) {
+void irp_say_node_states(FILE *out, const irp_model *model) {
     const uint32_t *count = model->node_count;
-    irp_print_count(out, (uint64_t)count[IRP_PROVED] + count[IRP_DEFERRED] + count[IRP_UNCHECKED], "node");
-    irp_print(out, " (%" PRIu32 " proved, %" PRIu32 " deferred, %" PRIu32 " unchecked)", count[IRP_PROVED],
-              count[IRP_DEFERRED], count[IRP_UNCHECKED]);
+    irp_say_count(out, (uint64_t)count[IRP_PROVED] + count[IRP_DEFERRED] + count[IRP_UNCHECKED], "node");
+    irp_say(out, " (%" PRIu32 " proved, %" PRIu32 " deferred, %" PRIu32 " unchecked)", count[IRP_PROVED],
+            count[IRP_DEFERRED], count[IRP_UNCHECKED]);
 }
 
 const char *irp_weights_state(const irp_file *file) {

@@ -17,8 +17,7 @@ void irp_report_begin(irp_report *report, const char *path) {
     report->current = (struct irp_report_file){.path = path};
 }
 
-void irp_report_finding(void *context, const irp_finding *finding) {
-    irp_report *report = context;
+static void add_finding(irp_report *report, const irp_finding *finding) {
     struct irp_report_file *current = &report->current;
     uint32_t *shown = &current->shown[finding->severity == IRP_WARNING];
     bool decides_verdict = finding->status == IRP_INVALID && !current->shown_invalid;
@@ -27,6 +26,10 @@ void irp_report_finding(void *context, const irp_finding *finding) {
     ++*shown;
     if (decides_verdict) current->shown_invalid = true;
     report->style->finding(report, finding);
+}
+
+void irp_report_finding(void *report, const irp_finding *finding) {
+    add_finding(report, finding);
 }
 
 void irp_report_end(irp_report *report, irp_status status, const irp_file *file) {
