@@ -97,7 +97,8 @@ static irp_op read_op(const irp_value *v) {
 
 /* An origin's name is borrowed for longer than the tree lives. */
 static irp_span lasting_op_name(irp_builder *builder, const irp_emission *node) {
-    irp_span name = node->op == IRP_OP_CUSTOM ? node->attributes[IRP_CUSTOM_NAME].value : IRP_EMPTY;
+    bool is_custom = node->op == IRP_OP_CUSTOM && node->attribute_count > IRP_CUSTOM_NAME;
+    irp_span name = is_custom ? node->attributes[IRP_CUSTOM_NAME].value : IRP_EMPTY;
     return name.len ? irp_builder_copy(builder, name) : irp_str(irp_op_name(node->op));
 }
 

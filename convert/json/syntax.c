@@ -108,7 +108,8 @@ static const char *likely_cause(irp_span text, const json_error_t *error) {
     if (is_one_of(last, "/#")) return "; JSON has no comments";
     if (last == '\'') return "; JSON strings take double quotes";
     if (is_one_of(last, "]}") && last_nonblank(text, at) == ',') return "; remove the trailing comma";
-    if (strstr(error->text, "'NaN'") || strstr(error->text, "'Infinity'"))
+    if (strstr(error->text, "'NaN'") || strstr(error->text, "'Infinity'") ||
+        irp_span_starts_with(after(text, at), irp_str("-Inf")))
         return "; write \"nan\", \"inf\" or \"-inf\", in quotes";
     return "";
 }
