@@ -1,5 +1,5 @@
 /* A model at a glance. */
-#include "host/print.h"
+#include "host/show.h"
 
 /* Older exporters list every weight as an input with a default, which would bury the real inputs. */
 enum { MAX_LISTED_DEFAULTS = 8, TYPE_TEXT_BYTES = 1024 };
@@ -13,9 +13,9 @@ static irp_tensor tensor_at(const irp_graph *graph, irp_span list, uint32_t inde
 static void print_port(FILE *out, const irp_graph *graph, const char *kind, irp_span name,
                        const irp_type *type) {
     char text[TYPE_TEXT_BYTES];
-    irp_say(out, "  %-6s ", kind);
-    irp_say_name(out, name);
-    irp_say(out, ": %s", irp_type_text(graph->model, type, text, sizeof text));
+    irp_show(out, "  %-6s ", kind);
+    irp_show_name(out, name);
+    irp_show(out, ": %s", irp_type_text(graph->model, type, text, sizeof text));
 }
 
 static void print_inputs(FILE *out, const irp_graph *graph, uint32_t entry) {
@@ -25,39 +25,39 @@ static void print_inputs(FILE *out, const irp_graph *graph, uint32_t entry) {
         irp_tensor input = tensor_at(graph, graph->inputs, i);
         if (input.buffer != IRP_NONE && defaults > MAX_LISTED_DEFAULTS) continue;
         print_port(out, graph, "input", irp_input_name(graph->model, entry, i), &input.type);
-        irp_say(out, "%s\n", input.buffer != IRP_NONE ? " (has a default)" : "");
+        irp_show(out, "%s\n", input.buffer != IRP_NONE ? " (has a default)" : "");
     }
     if (defaults > MAX_LISTED_DEFAULTS)
-        irp_say(out, "  and %" PRIu32 " inputs that have defaults\n", defaults);
+        irp_show(out, "  and %" PRIu32 " inputs that have defaults\n", defaults);
 }
 
 static void print_entries(FILE *out, const irp_model *model) {
     irp_entry entry;
     irp_graph graph;
     for (uint32_t e = 0; irp_get_entry(model, e, &entry) && irp_get_graph(model, entry.graph, &graph); e++) {
-        irp_say(out, "entry '");
-        irp_say_name(out, entry.name);
-        irp_say(out, "':\n");
+        irp_show(out, "entry '");
+        irp_show_name(out, entry.name);
+        irp_show(out, "':\n");
         print_inputs(out, &graph, e);
         for (uint32_t i = 0; i < irp_index_count(graph.outputs); i++) {
             irp_tensor output = tensor_at(&graph, graph.outputs, i);
             print_port(out, &graph, "output", irp_output_name(model, e, i), &output.type);
-            irp_say(out, "\n");
+            irp_show(out, "\n");
         }
     }
 }
 
 static void print_operators(FILE *out, const irp_model *model, const irp_vector *counts) {
-    irp_say(out, "operators: ");
-    irp_say_node_states(out, model);
-    irp_say(out, " in ");
-    irp_say_count(out, model->graph_count, "graph");
-    irp_say(out, "\n");
+    irp_show(out, "operators: ");
+    irp_show_node_states(out, model);
+    irp_show(out, " in ");
+    irp_show_count(out, model->graph_count, "graph");
+    irp_show(out, "\n");
     for (size_t i = 0; i < IRP_ITEM_COUNT(*counts, irp_op_count); i++) {
         const irp_op_count *op = &IRP_ITEMS(*counts, irp_op_count)[i];
-        irp_say(out, "  %6" PRIu32 " ", op->nodes);
-        irp_say_operator(out, op);
-        irp_say(out, "%s\n", op->unchecked ? " (unchecked)" : "");
+        irp_show(out, "  %6" PRIu32 " ", op->nodes);
+        irp_show_operator(out, op);
+        irp_show(out, "%s\n", op->unchecked ? " (unchecked)" : "");
     }
 }
 
@@ -66,14 +66,14 @@ irp_status irp_describe(const irp_file *file, FILE *out) {
     irp_vector counts = {0};
     bool counted = irp_count_operators(model, false, &counts);
     if (counted) {
-        irp_say(out, "format: %s\n", irp_file_format(file));
+        irp_show(out, "format: %s\n", irp_file_format(file));
         print_entries(out, model);
         print_operators(out, model, &counts);
-        irp_say(out, "weights: ");
-        irp_say_count(out, model->data_bytes, "byte");
-        irp_say(out, " in ");
-        irp_say_count(out, model->buffer_count, "buffer");
-        irp_say(out, ", %s\n", irp_weights_state(file));
+        irp_show(out, "weights: ");
+        irp_show_count(out, model->data_bytes, "byte");
+        irp_show(out, " in ");
+        irp_show_count(out, model->buffer_count, "buffer");
+        irp_show(out, ", %s\n", irp_weights_state(file));
     }
     irp_vector_free(irp_heap(), &counts);
     if (!counted) return IRP_NO_MEMORY;

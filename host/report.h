@@ -2,7 +2,7 @@
 #ifndef IRP_HOST_REPORT_H
 #define IRP_HOST_REPORT_H
 
-#include "host/print.h"
+#include "host/show.h"
 
 /* Each is its exit code. */
 typedef enum { IRP_VERDICT_VALID, IRP_VERDICT_INVALID, IRP_VERDICT_UNKNOWN, IRP_VERDICT_COUNT } irp_verdict;

@@ -91,7 +91,7 @@ static void dump(irp_report *report) {
                              (json_int_t)count[IRP_VERDICT_INVALID], "could_not_check",
                              (json_int_t)count[IRP_VERDICT_UNKNOWN]);
     if (report->incomplete || json_dumpf(root, report->out, JSON_INDENT(2)) != 0) report->incomplete = true;
-    irp_say(report->out, "\n");
+    irp_show(report->out, "\n");
     json_decref(root);
     json_decref(report->findings);
 }

@@ -1,6 +1,6 @@
 /* Text that the report and the description share. Write errors show in ferror, which their callers test. */
-#ifndef IRP_HOST_PRINT_H
-#define IRP_HOST_PRINT_H
+#ifndef IRP_HOST_SHOW_H
+#define IRP_HOST_SHOW_H
 
 #include <inttypes.h>
 
@@ -9,14 +9,14 @@
 
 enum { IRP_ESCAPED_BYTES = 4 * 4096 + 4 /* any path fits; a longer name is cut */ };
 
-__attribute__((format(printf, 2, 3))) void irp_say(FILE *out, const char *format, ...);
-void irp_say_name(FILE *out, irp_span name);
+__attribute__((format(printf, 2, 3))) void irp_show(FILE *out, const char *format, ...);
+void irp_show_name(FILE *out, irp_span name);
 /* "1 node", "2 nodes". */
-void irp_say_count(FILE *out, uint64_t count, const char *noun);
+void irp_show_count(FILE *out, uint64_t count, const char *noun);
 /* "com.microsoft.Gelu". */
-void irp_say_operator(FILE *out, const irp_op_count *op);
+void irp_show_operator(FILE *out, const irp_op_count *op);
 /* "12 nodes (10 proved, 0 deferred, 2 unchecked)". */
-void irp_say_node_states(FILE *out, const irp_model *model);
+void irp_show_node_states(FILE *out, const irp_model *model);
 /* "verified", or why not. */
 const char *irp_weights_state(const irp_file *file);
 
