@@ -1,0 +1,242 @@
+/* The commands, run as a user runs them. */
+#include <jansson.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/support/scratch.h"
+
+#define VENDOR_NODE(op, inputs, outputs, domain) ONNX_NODE_WITH(op, inputs, outputs, "domain: " domain)
+#define VENDOR_MODEL \
+    ONNX_MODEL(ONNX_INPUT("x", "N 2") ONNX_NODE("Relu", "x", "a") VENDOR_NODE("Op", "a", "b", "two") \
+                   VENDOR_NODE("Op", "b", "c", "one") VENDOR_NODE("Op", "c", "y", "two") \
+                       ONNX_OUTPUT("y", "2")) \
+    "opset_import { domain: one version: 1 } opset_import { domain: two version: 1 }"
+#define TFLITE "\x08\0\0\0TFL3"
+
+static char output[1 << 16]; /* of the last script, both streams */
+
+static void run(const char *script, int code) {
+    char line[1024];
+    (void)snprintf(line, sizeof line, "PATH=\"$0:$PATH\"; { %s; } >output 2>&1", script);
+    pid_t child = fork();
+    if (child == 0) _exit(execl("/bin/sh", "sh", "-c", line, BINARY_DIR, (char *)NULL));
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    fixture printed = scratch_read("output");
+    (void)snprintf(output, sizeof output, "%s", (const char *)printed.bytes);
+    free(printed.bytes);
+    if (!WIFEXITED(status) || WEXITSTATUS(status) != code)
+        fail_msg("%s: status 0x%x, expected exit code %d:\n%s", script, (unsigned)status, code, output);
+}
+
+static void expect(const char *script, int code, const char *words) {
+    run(script, code);
+    expect_words(output, words);
+}
+
+static void expect_json(const char *text) {
+    json_t *found = json_loads(output, JSON_REJECT_DUPLICATES, NULL), *wanted = json_loads(text, 0, NULL);
+    if (!json_equal(found, wanted)) fail_msg("expected %s, found %s", text, output);
+    json_decref(found);
+    json_decref(wanted);
+}
+
+TEST(verdict_says_what_was_and_was_not_checked) {
+    scratch_write_onnx("a.onnx", VENDOR_MODEL);
+    run("irvalidate a.onnx", 0);
+    assert_string_equal(output,
+                        "a.onnx: valid; onnx; 4 nodes (0 proved, 1 deferred, 3 unchecked); weights not "
+                        "verified (the format has no checksum); unchecked: one.Op, two.Op\n");
+    expect("irpack convert a.onnx a.irp && irvalidate --threads 2 a.irp", 0, "; irp; 4 nodes");
+    expect_words(output, "; weights verified; ");
+}
+
+TEST(json_report_says_the_same) {
+    scratch_write_onnx("a.onnx", VENDOR_MODEL);
+    run(": >b.irp; irvalidate --format json a.onnx b.irp", 1);
+    expect_json(
+        "{\"version\": 1, \"summary\": {\"valid\": 1, \"invalid\": 1, \"could_not_check\": 0}, \"files\": ["
+        "{\"path\": \"a.onnx\", \"verdict\": \"valid\", \"format\": \"onnx\", \"weights_verified\": false,"
+        " \"nodes\": {\"proved\": 0, \"deferred\": 1, \"unchecked\": 3}, \"unchecked_operators\": ["
+        "  {\"domain\": \"one\", \"name\": \"Op\", \"nodes\": 1},"
+        "  {\"domain\": \"two\", \"name\": \"Op\", \"nodes\": 2}],"
+        " \"findings\": [], \"findings_capped\": false},"
+        "{\"path\": \"b.irp\", \"verdict\": \"invalid\", \"findings_capped\": false, \"findings\": ["
+        "  {\"rule\": \"F001\", \"severity\": \"error\", \"message\": \"the file is empty\", \"place\": "
+        "{}}]}]}");
+}
+
+TEST(invalid_outranks_could_not_check_which_outranks_valid) {
+    scratch_write_onnx("good.onnx", ONNX_MODEL(ONNX_RELU));
+    scratch_write_text("bad.onnx", "");
+    expect("irvalidate good.onnx good.onnx", 0, "2 files: 2 valid, 0 invalid, 0 could not be checked\n");
+    expect("irvalidate absent good.onnx", 2, "absent: could not check");
+    expect("irvalidate absent bad.onnx good.onnx", 1,
+           "3 files: 1 valid, 1 invalid, 1 could not be checked\n");
+    expect("irvalidate bad.onnx absent", 1, "bad.onnx: error F001: the file is empty\n");
+    expect("irpack info bad.onnx", 1, "F001");
+    expect("irpack info absent", 2, "F007");
+    expect("irpack convert bad.onnx out.irp", 1, "F001");
+    assert_int_equal(access("out.irp", F_OK), -1);
+}
+
+TEST(strict_fails_warnings_and_unchecked_nodes_but_not_deferred_ones) {
+    scratch_write_onnx("a.irp", ONNX_MODEL(ONNX_RELU));
+    expect("irvalidate a.irp", 0, "a.irp: warning F006");
+    expect("irvalidate --strict a.irp", 1, "a.irp: error F006");
+    scratch_write_onnx("a.onnx", VENDOR_MODEL);
+    expect("irvalidate a.onnx --strict", 1, "P002");
+    scratch_write_onnx("b.onnx",
+                       ONNX_MODEL(ONNX_INPUT("x", "N") ONNX_NODE("Relu", "x", "y") ONNX_OUTPUT("y", "N")));
+    expect("irvalidate --strict b.onnx", 0, "1 deferred");
+}
+
+TEST(names_and_paths_stay_text) {
+    scratch_write_onnx("\x1b[2J\n\xff.onnx",
+                       ONNX_MODEL(ONNX_NODE_WITH("Relu", "'\\1b[1m'", "y", "name: 'n\\0a\\00\\ff\\22'")
+                                      ONNX_OUTPUT("y", "2")));
+    expect("irvalidate .", 1, "./\\x1b[2J\\x0a\\xff.onnx: ");
+    expect_words(output, "node 0 'n\\x0a\\x00\\xff\"' (Relu)");
+    expect_words(output, ": error G003: ");
+    assert_null(strpbrk(output, "\x1b\xff"));
+
+    run("irvalidate --format=json .", 1);
+    json_t *report = json_loads(output, 0, NULL);
+    const char *path = "", *node = "";
+    assert_int_equal(json_unpack(report, "{s[{ss s[{s{ss}}]}]}", "files", "path", &path, "findings", "place",
+                                 "node_name", &node),
+                     0);
+    assert_string_equal(path, "./\\x1b[2J\\x0a\\xff.onnx");
+    assert_string_equal(node, "n\\x0a\\x00\\xff\"");
+    json_decref(report);
+
+    scratch_write_onnx("b", ONNX_MODEL(ONNX_INPUT("'\\1b'", "'\\07'") ONNX_OUTPUT("'\\1b'", "'\\07'")));
+    expect("irpack info b", 0, "input  \\x1b: f32[\\x07]\n");
+    expect("irvalidate '--\x1b'", 2, "'--\\x1b'");
+}
+
+static void write_damaged_tensors(uint32_t count) {
+    enum { SIZE = 8192 };
+    scratch_write_irp("a.irp", count, SIZE);
+    fixture file = scratch_read("a.irp");
+    for (size_t i = 0; i < count; i++) file.bytes[file.size - 1 - i * SIZE] ^= 1;
+    scratch_write("a.irp", file.bytes, file.size);
+    free(file.bytes);
+}
+
+TEST(report_says_when_findings_were_capped) {
+    write_damaged_tensors(IRP_REPORT_MAX_FINDINGS);
+    expect("irvalidate a.irp", 1, "a.irp: invalid, 100 errors\n");
+    assert_null(strstr(output, "more findings"));
+    write_damaged_tensors(IRP_REPORT_MAX_FINDINGS + 1);
+    expect("irvalidate a.irp", 1, "a.irp: invalid, 100 errors shown\n");
+    expect_words(output, "more findings");
+    expect("irpack info a.irp", 1, "more findings");
+    expect("irvalidate --format json a.irp", 1, "\"findings_capped\": true");
+}
+
+TEST(folder_scan_is_sorted_recursive_and_ends) {
+    run("mkdir -p m/b.onnx/deep m/none && ln -s .. m/b.onnx/up && ln -s b.onnx m/twin && ln -s loop m/loop "
+        "&& "
+        "mkfifo m/d.onnx && ln -s /dev/zero m/e.irp && ln -s nowhere m/f.onnx && echo {} >m/none/config.json",
+        0);
+    scratch_write_onnx("m/c.ONNX", ONNX_MODEL(ONNX_RELU));
+    scratch_write_onnx("m/b.onnx/deep/x.onnx", ONNX_MODEL(ONNX_RELU));
+    scratch_write("m/a.tflite", TFLITE, sizeof TFLITE);
+    expect("irvalidate m/", 2, "6 files: 2 valid, 0 invalid, 4 could not be checked");
+    run("irvalidate m | cut -d: -f1 | uniq", 0);
+    assert_string_equal(output,
+                        "m/a.tflite\nm/b.onnx/deep/x.onnx\nm/c.ONNX\nm/d.onnx\nm/e.irp\nm/f.onnx\n6 files\n");
+    expect("irvalidate m/c.ONNX m/none", 2, "m/none: error F007: no file");
+}
+
+TEST(streams_are_read_but_have_no_side_files) {
+    scratch_write_irp("a.irp", 2, 100000);
+    expect("cat a.irp | irvalidate -", 0, "-: valid");
+    expect("irvalidate - <a.irp", 0, "-: valid");
+    expect("mkfifo pipe; cat a.irp >pipe & irvalidate pipe", 0, "pipe: valid");
+    expect(": | irvalidate -", 1, "empty");
+    expect("cat a.irp | TMPDIR=absent irvalidate -", 2, "temporary file in 'absent'");
+    run("cat a.irp | TMPDIR=. irpack convert - b.irp", 0);
+    expect_same_bytes("a.irp", "b.irp");
+    assert_int_equal(scratch_entry_count(), 4);
+    scratch_write_onnx("a.onnx", ONNX_WITH_SIDE_FILE("4", "side"));
+    scratch_write_zeros("side", 16);
+    expect("irvalidate - <a.onnx", 2, "name the model by its path");
+}
+
+TEST(conversion_through_json_gives_the_same_bytes_silently) {
+    scratch_write_onnx("a.onnx", VENDOR_MODEL);
+    run("irpack convert a.onnx a.irp && irpack convert a.irp a.json && irpack convert a.json b.irp", 0);
+    assert_string_equal(output, "");
+    expect_same_bytes("a.irp", "b.irp");
+}
+
+TEST(failed_write_gives_a_message_and_no_signal) {
+    scratch_write_irp("a.irp", 1, 100000);
+    expect("ulimit -f 8; irpack convert a.irp b.irp", 2, "b.irp: error F007: cannot write: File too large");
+    expect("irvalidate a.irp >/dev/full", 2, "No space left");
+    expect("irvalidate --format json a.irp >/dev/full", 2, "No space left");
+    expect("irpack info a.irp >/dev/full", 2, "No space left");
+    expect("mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; irvalidate a.irp >&4", 2, "Broken pipe");
+}
+
+#define DEFAULT(name) ONNX_INPUT(name, "1") ONNX_INITIALIZER(name, "1", "1", "float_data: [1]")
+#define FOUR_DEFAULTS(name) DEFAULT(name "1") DEFAULT(name "2") DEFAULT(name "3") DEFAULT(name "4")
+
+TEST(info_lists_ports_operators_and_weights) {
+    scratch_write_onnx("a.onnx", VENDOR_MODEL);
+    expect("irpack info a.onnx", 0,
+           "  input  x: f32[N,2]\n"
+           "  output y: f32[2]\n"
+           "operators: 4 nodes (0 proved, 1 deferred, 3 unchecked) in 1 graph\n"
+           "       1 Relu\n"
+           "       1 one.Op (unchecked)\n"
+           "       2 two.Op (unchecked)\n");
+    scratch_write_irp("a.irp", 3, 5000);
+    expect("irpack info a.irp", 0, "weights: 15000 bytes in 3 buffers, verified\n");
+    scratch_write_onnx("a.onnx", ONNX_MODEL(ONNX_RELU FOUR_DEFAULTS("a") FOUR_DEFAULTS("b")));
+    expect("irpack info a.onnx", 0, "  input  b4: f32[1] (has a default)\n");
+    scratch_write_onnx("a.onnx", ONNX_MODEL(ONNX_RELU FOUR_DEFAULTS("a") FOUR_DEFAULTS("b") DEFAULT("c")));
+    expect("irpack info a.onnx", 0, "  input  x: f32[2]\n  and 9 inputs that have defaults\n");
+}
+
+TEST(help_version_and_explain_succeed) {
+    expect("irvalidate --help", 0, "Usage: irvalidate");
+    expect("irpack convert -h", 0, "convert IN OUT");
+    expect("irvalidate --version", 0, "irvalidate " IRP_VERSION "\n");
+    expect("irpack --version", 0, "irpack " IRP_VERSION "\n");
+    expect("irvalidate --explain f002", 0, "git lfs pull");
+}
+
+TEST(wrong_usage_is_named) {
+    static const char *const mistakes[][2] = {
+        {"irvalidate", "name a file"},          {"irvalidate --explain Z999", "no rule 'Z999'"},
+        {"irvalidate --format xml a", "'xml'"}, {"irvalidate --threads -1 a", "'-1'"},
+        {"irvalidate --threads 2x a", "'2x'"},  {"irvalidate a --threads", "must follow '--threads'"},
+        {"irvalidate -xy a", "option '-x'"},    {"irvalidate --strict=1 a", "'--strict=1'"},
+        {"irvalidate - -", "only once"},        {"irpack", "name a command"},
+        {"irpack pack a", "no command 'pack'"}, {"irpack convert a", "convert IN OUT"},
+        {"irpack info a b", "info MODEL"},      {"irpack info --all a", "option '--all'"}};
+    for (size_t i = 0; i < IRP_COUNT(mistakes); i++) expect(mistakes[i][0], 2, mistakes[i][1]);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(verdict_says_what_was_and_was_not_checked),
+        SCRATCH_TEST(json_report_says_the_same),
+        SCRATCH_TEST(invalid_outranks_could_not_check_which_outranks_valid),
+        SCRATCH_TEST(strict_fails_warnings_and_unchecked_nodes_but_not_deferred_ones),
+        SCRATCH_TEST(names_and_paths_stay_text),
+        SCRATCH_TEST(report_says_when_findings_were_capped),
+        SCRATCH_TEST(folder_scan_is_sorted_recursive_and_ends),
+        SCRATCH_TEST(streams_are_read_but_have_no_side_files),
+        SCRATCH_TEST(conversion_through_json_gives_the_same_bytes_silently),
+        SCRATCH_TEST(failed_write_gives_a_message_and_no_signal),
+        SCRATCH_TEST(info_lists_ports_operators_and_weights),
+        SCRATCH_TEST(help_version_and_explain_succeed),
+        SCRATCH_TEST(wrong_usage_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

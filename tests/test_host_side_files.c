@@ -1,0 +1,139 @@
+/* Weights that lie beside an ONNX model. */
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tests/support/scratch.h"
+
+#define SIDE_BYTES "0123456789abcdef"
+
+static void write_model_in_folder(void) {
+    assert_int_equal(mkdir("m", 0700), 0);
+    scratch_write_onnx("m/a.onnx", ONNX_WITH_SIDE_FILE("4", "side"));
+}
+
+static bool count_bytes(void *context, uint64_t offset, const void *data, size_t size) {
+    (void)offset, (void)data;
+    *(uint64_t *)context += size;
+    return true;
+}
+
+/* It stands first because the peak is the whole process's. */
+TEST(five_gibibytes_validate_and_stream_in_little_memory) {
+    const uint64_t size = UINT64_C(5) << 30;
+    scratch_write_onnx("a.onnx", ONNX_WITH_SIDE_FILE("5 268435456", "side"));
+    scratch_write_zeros("side", size);
+    irp_file *file = scratch_load("a.onnx", 0);
+    const irp_model *model = irp_file_model(file);
+    assert_int_equal(model->data_bytes, size);
+    uint64_t written = 0;
+    assert_int_equal(irp_write(model, &(irp_sink){count_bytes, &written}, irp_heap(), NULL), IRP_OK);
+    assert_true(written > size);
+    assert_int_equal(written, irp_written_size(model));
+    irp_close(file);
+    struct rusage usage;
+    assert_int_equal(getrusage(RUSAGE_SELF, &usage), 0);
+    assert_in_range(usage.ru_maxrss, 1, 64 * 1024); /* KiB */
+}
+
+TEST(side_file_is_found_from_the_models_folder_for_good) {
+    write_model_in_folder();
+    scratch_write_onnx("m/a.onnx", ONNX_WITH_SIDE_FILE("2048", "side"));
+    scratch_write_text("m/side", SIDE_BYTES);
+    assert_int_equal(truncate("m/side", 8192), 0);
+    irp_file *file = scratch_load("m/a.onnx", 0);
+    assert_int_equal(chdir("/"), 0);
+    char bytes[3];
+    assert_int_equal(irp_read_buffer(irp_file_model(file), 0, 10, bytes, sizeof bytes), IRP_OK);
+    assert_memory_equal(bytes, "abc", sizeof bytes);
+    assert_false(irp_file_model(file)->weights_verified);
+    irp_close(file);
+}
+
+TEST(what_is_wrong_with_a_side_file_is_named) {
+    write_model_in_folder();
+    scratch_write_text("side", SIDE_BYTES);
+    expect_load("m/a.onnx", IRP_INVALID, "X005", "side file 'side' is missing");
+    assert_int_equal(symlink("nowhere", "m/side"), 0);
+    expect_load("m/a.onnx", IRP_INVALID, "X005", "leads nowhere");
+    assert_int_equal(remove("m/side") || mkfifo("m/side", 0600), 0);
+    expect_load("m/a.onnx", IRP_INVALID, "X005", "a pipe");
+    assert_int_equal(remove("m/side") || mkdir("m/side", 0700), 0);
+    expect_load("m/a.onnx", IRP_INVALID, "X005", "a folder");
+    assert_int_equal(remove("m/side"), 0);
+    scratch_write("m/side", SIDE_BYTES, 15);
+    expect_load("m/a.onnx", IRP_INVALID, "X005", "15");
+    scratch_write_text("m/side", "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 16\n");
+    expect_load("m/a.onnx", IRP_INVALID, "F002", "side file 'side' is a Git LFS pointer");
+}
+
+TEST(missing_side_file_is_reported_once) {
+    scratch_write_onnx("a.onnx", ONNX_MODEL(ONNX_INITIALIZER("v", "1", "4", ONNX_EXTERNAL("side", ""))
+                                                ONNX_INITIALIZER("w", "1", "4", ONNX_EXTERNAL("side", ""))
+                                                    ONNX_NODE("Add", "v w", "y") ONNX_OUTPUT("y", "4")));
+    expect_load("a.onnx", IRP_INVALID, "X005", "missing");
+}
+
+TEST(link_may_not_leave_the_models_folder) {
+    write_model_in_folder();
+    assert_int_equal(mkdir("m2", 0700), 0); /* its name begins with that of the model's folder */
+    scratch_write_text("m2/side", SIDE_BYTES);
+    assert_int_equal(symlink("../m2/side", "m/side") || symlink("../m2", "m/sub"), 0);
+    expect_load("m/a.onnx", IRP_INVALID, "X006", "outside the model's folder");
+    scratch_write_onnx("m/b.onnx", ONNX_WITH_SIDE_FILE("4", "'sub/side'"));
+    expect_load("m/b.onnx", IRP_INVALID, "X006", "outside the model's folder");
+    assert_int_equal(link("m2/side", "m/hard") || remove("m/side") || symlink("hard", "m/side"), 0);
+    expect_load("m/a.onnx", IRP_OK, "", "");
+}
+
+TEST(download_cache_of_links_passes) {
+    write_model_in_folder();
+    scratch_write_text("m/blob", SIDE_BYTES);
+    assert_int_equal(mkdir("snapshot", 0700), 0);
+    assert_int_equal(symlink("../m/a.onnx", "snapshot/model.onnx") || symlink("../m/blob", "snapshot/side"),
+                     0);
+    expect_load("snapshot/model.onnx", IRP_OK, "", "");
+}
+
+TEST(side_files_may_outnumber_descriptors) {
+    enum { COUNT = 2000, DESCRIPTORS = 64, SIZE = 8192 };
+    char *text;
+    size_t length;
+    FILE *model = open_memstream(&text, &length);
+    (void)fputs(ONNX_HEAD "graph { ", model);
+    for (int i = 0; i < COUNT; i++) {
+        char name[16];
+        (void)snprintf(name, sizeof name, "w%d", i);
+        scratch_write_zeros(name, SIZE);
+        (void)fprintf(model,
+                      ONNX_INITIALIZER("%s", "1", "2048", ONNX_EXTERNAL("%s", "")) ONNX_OUTPUT("%s", "2048"),
+                      name, name, name);
+    }
+    (void)fputs("}", model);
+    assert_int_equal(fclose(model), 0);
+    scratch_write_onnx("a.onnx", text);
+    free(text);
+
+    struct rlimit limit;
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &limit), 0);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){DESCRIPTORS, limit.rlim_max}), 0);
+    irp_file *file = scratch_load("a.onnx", 0);
+    assert_int_equal(irp_file_model(file)->data_bytes, COUNT * SIZE);
+    assert_int_equal(irp_save(irp_file_model(file), "a.irp", NULL), IRP_OK);
+    irp_close(file);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(five_gibibytes_validate_and_stream_in_little_memory),
+        SCRATCH_TEST(side_file_is_found_from_the_models_folder_for_good),
+        SCRATCH_TEST(what_is_wrong_with_a_side_file_is_named),
+        SCRATCH_TEST(missing_side_file_is_reported_once),
+        SCRATCH_TEST(link_may_not_leave_the_models_folder),
+        SCRATCH_TEST(download_cache_of_links_passes),
+        SCRATCH_TEST(side_files_may_outnumber_descriptors),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
