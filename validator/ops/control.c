@@ -121,7 +121,7 @@ static irp_status check_carried(irp_call *call, const irp_graph *body, uint32_t 
                 "carried value %" PRIu32 " starts as %s, and the body makes it %s", index,
                 IRP_TYPE(call->ck, &first), IRP_TYPE(call->ck, &next));
     irp_type last = either(&next, &first), again = next;
-    again.containers = first.containers;
+    if (first.element != IRP_UNTYPED || first.containers) again.containers = first.containers;
     IRP_TRY(irp_check_argument(call, &again, body, index + 2));
     return yield_from_body(call, index, &last);
 }
