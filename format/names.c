@@ -73,6 +73,11 @@ uint32_t irp_name_map_get(const irp_name_map *map, irp_span name) {
     return found->entry ? IRP_ITEMS(map->entries, entry)[found->entry - 1].number : IRP_NONE;
 }
 
+void irp_name_map_prefetch(const irp_name_map *map, irp_span name) {
+    size_t size = IRP_ITEM_COUNT(map->slots, slot);
+    if (size) __builtin_prefetch(&IRP_ITEMS(map->slots, slot)[hash_name(map, name) & (size - 1)]);
+}
+
 void irp_name_map_free(const irp_allocator *allocator, irp_name_map *map) {
     irp_vector_free(allocator, &map->slots);
     irp_vector_free(allocator, &map->entries);

@@ -17,6 +17,9 @@ IRP_MUST_USE bool irp_name_map_reserve(const irp_allocator *allocator, irp_name_
 IRP_MUST_USE uint32_t *irp_name_map_slot(const irp_allocator *allocator, irp_name_map *map, irp_span name);
 /* IRP_NONE if the name is not there. */
 uint32_t irp_name_map_get(const irp_name_map *map, irp_span name);
+/* Starts loading what a later look-up of this name will need: in a large map, that wait is most of its cost.
+ */
+void irp_name_map_prefetch(const irp_name_map *map, irp_span name);
 void irp_name_map_free(const irp_allocator *allocator, irp_name_map *map);
 
 #endif
