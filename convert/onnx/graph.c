@@ -28,6 +28,12 @@ static void list_inputs(graph_reader *r) {
     }
 }
 
+/* A placeholder is not, whatever role was asked for. */
+static bool is_input(const onnx_graph *graph, uint32_t index) {
+    irp_tensor tensor;
+    return irp_get_tensor(irp_draft_view(graph->draft), index, &tensor) && tensor.role == IRP_ROLE_INPUT;
+}
+
 static void add_initializers(graph_reader *r, unsigned field) {
     onnx_scope *scope = &r->scope;
     bool sparse = field == GRAPH_SPARSE_INITIALIZERS;
@@ -41,11 +47,10 @@ static void add_initializers(graph_reader *r, unsigned field) {
         if (input && input->tensor != IRP_NONE) input = NULL; /* the duplicate is reported below */
         irp_role role = input && replaceable ? IRP_ROLE_INPUT : IRP_ROLE_CONSTANT;
         irp_origin origin = {irp_str("sparse_initializer"), IRP_NONE};
-        uint64_t errors = scope->import->ck->count[IRP_ERROR];
         uint32_t tensor = sparse ? irp_onnx_add_sparse(scope, message, name, origin)
                                  : irp_onnx_add_tensor(scope, message, name, role);
         if (input) {
-            input->present = replaceable && errors == scope->import->ck->count[IRP_ERROR];
+            input->present = is_input(&r->graph, tensor);
             input->tensor = tensor;
             if (input->declared.containers == IRP_SPARSE && sparse) input->declared.containers = 0;
             irp_onnx_compare(scope, tensor, input);
@@ -71,11 +76,14 @@ static void add_inputs(graph_reader *r) {
         irp_result *input = &IRP_ITEMS(r->inputs, irp_result)[i];
         if (!input->present) continue;
         if (input->tensor == IRP_NONE) {
+            /* A body keeps an input whose name is faulty, so that it still fits its caller. */
+            bool kept = r->node || (input->name.len && irp_name_map_get(&r->listed, input->name) == i);
             irp_tensor tensor = {input->name, IRP_ROLE_INPUT, IRP_NONE, .type = input->declared};
             if (r->node) infer_body_input(r, &tensor.type);
-            input->tensor = irp_add_tensor(r->graph.draft, &tensor);
+            input->tensor = kept ? irp_add_tensor(r->graph.draft, &tensor) : IRP_NONE;
             irp_onnx_place_value(&r->scope, input->name);
             irp_onnx_define_source(&r->scope, input->name, input->tensor, "input");
+            if (!kept) continue;
         }
         (void)(ONNX_PUSH(import, &r->graph.inputs, input->tensor) &&
                ONNX_PUSH(import, &r->ports, input->name));

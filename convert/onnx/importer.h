@@ -61,7 +61,8 @@ typedef struct {
 /* A node on its way through the importer. The vectors are reused from one node to the next. */
 typedef struct onnx_node {
     onnx_scope *scope;
-    uint32_t index;
+    uint32_t index, list_length;
+    irp_name_map names; /* of the nodes before it, to their indices */
     irp_pb_slot field[NODE_OVERLOAD + 1];
     irp_vector inputs;     /* u32 tensors, IRP_NONE where absent */
     irp_vector results;    /* irp_result */
@@ -143,8 +144,8 @@ void irp_onnx_compare(onnx_scope *scope, uint32_t tensor, const irp_result *expe
 void irp_onnx_define(onnx_scope *scope, irp_span name, uint32_t tensor);
 /* Names an input or an initializer, as `what` says, and compares it with what is declared of it. */
 void irp_onnx_define_source(onnx_scope *scope, irp_span name, uint32_t tensor, const char *what);
-/* Lets a name that is part of a reported cycle be read before it is written. */
-void irp_onnx_excuse(onnx_scope *scope, irp_span name);
+/* Lets a name that closes a cycle be read before it is written. False if that was allowed already. */
+bool irp_onnx_excuse(onnx_scope *scope, irp_span name);
 /* Looks in this scope alone. */
 bool irp_onnx_find(const onnx_scope *scope, irp_span name, uint32_t *tensor);
 /* Looks in the enclosing scopes too, and captures what it finds there. Reports a name that is nowhere. */

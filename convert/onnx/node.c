@@ -81,33 +81,36 @@ static irp_status dispatch(onnx_node *node) {
     return irp_onnx_translate(node, domain, opset);
 }
 
+static void warn_of_repeated_name(onnx_node *node) {
+    onnx_import *import = node->scope->import;
+    irp_span name = node->field[NODE_NAME].bytes;
+    if (name.len == 0 || node->scope->repeated) return;
+    bool reserved = irp_name_map_reserve(import->allocator, &node->names, node->list_length);
+    uint32_t *first = reserved ? irp_name_map_slot(import->allocator, &node->names, name) : NULL;
+    if (!onnx_got(import, first)) return;
+    if (*first == IRP_NONE)
+        *first = node->index;
+    else
+        IRP_NOTE(import->ck, NAME_REUSED, "node %" PRIu32 " has the same name", *first);
+}
+
 static void import_wired(onnx_node *node) {
     onnx_import *import = node->scope->import;
+    warn_of_repeated_name(node);
     expect_results(node);
     if (onnx_stopped(import)) return;
     irp_status status = dispatch(node);
     if (!onnx_stopped(import)) define_results(node, status != IRP_OK);
 }
 
-static void warn_of_repeated_names(onnx_scope *scope, irp_pb_slot nodes) {
-    onnx_import *import = scope->import;
-    irp_name_map seen = {0};
+/* The next node's new names each miss the cache. Asking for them now hides that behind this node's work. */
+static void look_ahead(const onnx_node *node, irp_pb_slot nodes) {
     irp_span message;
-    for (uint32_t index = 0; irp_pb_take(&nodes, &message); index++) {
-        irp_span name = IRP_EMPTY, rest = message;
-        for (irp_pb_field field; irp_pb_next(&rest, &field);)
-            if (field.number == NODE_NAME) name = field.bytes;
-        if (name.len == 0) continue;
-        bool reserved = irp_name_map_reserve(import->allocator, &seen, nodes.count);
-        uint32_t *first = reserved ? irp_name_map_slot(import->allocator, &seen, name) : NULL;
-        if (!onnx_got(import, first)) break;
-        if (*first == IRP_NONE) *first = index;
-        if (*first == index) continue;
-        IRP_PB_DECODE(field, message, NODE_OP_TYPE);
-        irp_onnx_place_node(scope, field, index);
-        IRP_NOTE(import->ck, NAME_REUSED, "node %" PRIu32 " has the same name", *first);
-    }
-    irp_name_map_free(import->allocator, &seen);
+    if (!irp_pb_take(&nodes, &message)) return;
+    for (irp_pb_field field; irp_pb_next(&message, &field) && field.number <= NODE_NAME;)
+        if (field.number != NODE_INPUTS)
+            irp_name_map_prefetch(field.number == NODE_NAME ? &node->names : &node->scope->values,
+                                  field.bytes);
 }
 
 /* Imports nodes as they are listed, for as long as that is plainly right, which in most graphs is to the
@@ -116,6 +119,7 @@ static uint32_t import_in_order(onnx_node *node, irp_pb_slot *nodes) {
     onnx_listed_node listed = {IRP_EMPTY, 0};
     for (irp_pb_slot rest = *nodes; !onnx_stopped(node->scope->import) && irp_pb_take(&rest, &listed.message);
          listed.index++) {
+        look_ahead(node, rest);
         open_node(node, listed);
         if (has_subgraphs(node) || !wire_inputs(node, false)) break;
         import_wired(node);
@@ -128,8 +132,7 @@ void irp_onnx_import_nodes(onnx_scope *scope, irp_pb_slot nodes) {
     onnx_import *import = scope->import;
     if (onnx_stopped(import)) return;
     scope->first_result = irp_draft_view(scope->graph->draft)->tensor_count;
-    if (!scope->repeated) warn_of_repeated_names(scope, nodes);
-    onnx_node node = {scope};
+    onnx_node node = {scope, .list_length = nodes.count};
     irp_vector order = {0};
     uint32_t done = import_in_order(&node, &nodes);
     if (done < nodes.count && !onnx_stopped(import)) irp_onnx_sort_nodes(scope, nodes, done, &order);
@@ -140,4 +143,5 @@ void irp_onnx_import_nodes(onnx_scope *scope, irp_pb_slot nodes) {
     irp_vector *vectors[] = {&order,       &node.inputs,        &node.results,       &node.attributes,
                              &node.stored, &node.stored_values, &node.stored_sources};
     for (size_t i = 0; i < IRP_COUNT(vectors); i++) irp_vector_free(import->allocator, vectors[i]);
+    irp_name_map_free(import->allocator, &node.names);
 }

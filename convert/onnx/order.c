@@ -100,10 +100,10 @@ static irp_checker *place_read(const sorter *s, uint32_t reader, irp_span name) 
 
 static void report_cycle(sorter *s, uint32_t reader, uint32_t writer, irp_span name) {
     s->cyclic = true;
+    if (!irp_onnx_excuse(s->scope, name)) return;
     IRP_NOTE(place_read(s, reader, name), ORDER,
              "the graph has a cycle: '%s' comes from node %" PRIu32 ", which depends on this node's result",
              IRP_NAME(name), s->first + writer);
-    irp_onnx_excuse(s->scope, name);
 }
 
 static uint32_t open_vertex(sorter *s, uint32_t index, uint32_t waiting) {

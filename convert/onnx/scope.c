@@ -128,8 +128,10 @@ void irp_onnx_define_source(onnx_scope *scope, irp_span name, uint32_t tensor, c
     }
 }
 
-void irp_onnx_excuse(onnx_scope *scope, irp_span name) {
+bool irp_onnx_excuse(onnx_scope *scope, irp_span name) {
+    bool is_new = irp_name_map_get(&scope->values, name) != CYCLIC;
     set_number(scope, name, CYCLIC);
+    return is_new;
 }
 
 /* Makes a tensor of the parent graph available in `graph`. A constant is cloned, so that rules see its

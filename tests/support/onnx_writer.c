@@ -172,7 +172,7 @@ static void put_dimension(writer *w) {
 
 static void put_values(writer *w, const field *f) {
     bool list = accept(w, '[');
-    if (strcmp(f->kind, "bytes") == 0) {
+    if (strcmp(f->kind, "bytes") == 0 || peek(w) == '*') {
         if (!list) put_bytes_field(w, f->number);
         while (list && !accept(w, ']')) put_bytes_field(w, f->number);
     } else if (list) {

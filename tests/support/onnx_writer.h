@@ -4,7 +4,7 @@
  *   name { ... }                  a sub-message
  *   name: [1 2 3]                 numbers are packed; strings are repeated
  *   shape: [2 N ?]                a TensorShapeProto: sizes, names, and ? for an empty dimension
- *   raw_data: *4096               that many zero bytes
+ *   raw_data: *4096               that many zero bytes, as a string or as packed numbers
  *   <0a ff>                       bytes as they are, for broken framing and unknown fields
  *
  * It shares nothing with the importer, and needs only the C library. */

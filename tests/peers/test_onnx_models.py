@@ -1,0 +1,45 @@
+"""Real models and ONNX's own test models pass, and survive conversion to .irp and through JSON."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import onnx
+import pytest
+
+BIN = Path(os.environ["IRPACK_BIN"])
+BACKEND_DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"
+
+
+def run(program: str, *arguments: Path | str) -> None:
+    done = subprocess.run([BIN / program, *arguments], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout[-4000:] + done.stderr
+
+
+@pytest.fixture(params=["real", "backend"])
+def models(request: pytest.FixtureRequest) -> list[Path]:
+    if request.param == "backend":
+        found, expected = sorted(BACKEND_DATA.rglob("model.onnx")), 1818
+    elif "IRPACK_MODELS" in os.environ:
+        found, expected = sorted((Path(os.environ["IRPACK_MODELS"]) / "onnx").rglob("*.onnx")), 19
+    else:
+        pytest.skip("IRPACK_MODELS is not set")
+    assert len(found) == expected
+    return found
+
+
+def test_no_model_raises_a_false_alarm(models: list[Path]) -> None:
+    run("irvalidate", *models)
+
+
+def test_each_model_converts_and_rewrites_to_the_same_bytes(models: list[Path], tmp_path: Path) -> None:
+    again, text = tmp_path / "again.irp", tmp_path / "model.json"
+    packed = [tmp_path / f"{index}.irp" for index in range(len(models))]
+    for model, first in zip(models, packed, strict=True):
+        run("irpack", "convert", model, first)
+        run("irpack", "convert", first, again)
+        assert again.read_bytes() == first.read_bytes(), model
+        run("irpack", "convert", first, text)
+        run("irpack", "convert", text, again)
+        assert again.read_bytes() == first.read_bytes(), model
+    run("irvalidate", *packed)
