@@ -1,8 +1,6 @@
 /* Repairs the checksums of most mutated inputs, so that the fuzzer gets past them in the code that ships. */
+#include "fuzz/mutator.h"
 #include "tests/support/fixture.h"
-
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
 
 enum { WINDOW_BYTES = 32 };
 
@@ -14,9 +12,9 @@ static void mutate_in_place(uint8_t *data, size_t size, size_t offset) {
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
-    unsigned choice = seed % 16;
+    size_t choice = random_below(&seed, 16);
     if (choice >= 4 && size > 0 && size <= max_size)
-        mutate_in_place(data, size, seed / 16 % size);
+        mutate_in_place(data, size, random_below(&seed, size));
     else
         size = LLVMFuzzerMutate(data, size, max_size);
     if (choice != 0) fixture_reseal(data, size);
