@@ -15,9 +15,11 @@ static irp_status get_body(irp_call *call, unsigned attribute, uint32_t inputs, 
     return IRP_OK;
 }
 
-static irp_type body_output(const irp_graph *body, uint32_t slot) {
+/* It is an operand of the call like any other: it may be fed back to the body without being a result. */
+static irp_type body_output(irp_call *call, const irp_graph *body, uint32_t slot) {
     irp_operand operand = {0};
     irp_load_operand(body, irp_index_at(body->outputs, slot), false, &operand);
+    call->all_fixed &= irp_type_is_fixed(&operand.type);
     return operand.type;
 }
 
@@ -60,7 +62,7 @@ static irp_status rule_if(irp_call *call) {
     int64_t condition;
     bool decided = irp_operand_int(&call->in[0], 0, &condition);
     for (uint32_t i = 0; i < call->output_count; i++) {
-        irp_type a = body_output(&then_branch, i), b = body_output(&else_branch, i);
+        irp_type a = body_output(call, &then_branch, i), b = body_output(call, &else_branch, i);
         IRP_REQUIRE(call->ck,
                     irp_elements_agree(&a, &b) && (a.layout == IRP_NC4HW4) == (b.layout == IRP_NC4HW4),
                     BODY_FIT, "output %" PRIu32 " is %s in then_branch and %s in else_branch", i,
@@ -104,7 +106,7 @@ static irp_status check_loop_controls(irp_call *call, const irp_graph *body) {
     irp_operand counter, flag;
     irp_load_operand(body, irp_index_at(body->inputs, 0), false, &counter);
     irp_load_operand(body, irp_index_at(body->inputs, 1), false, &flag);
-    irp_type single = irp_open_type(IRP_I64, counter.type.rank), next = body_output(body, 0);
+    irp_type single = irp_open_type(IRP_I64, counter.type.rank), next = body_output(call, body, 0);
     for (int i = 0; i < single.rank; i++) single.dim[i] = 1;
     IRP_TRY(irp_require_single(call, 0));
     IRP_TRY(require_flag(call, "cond", &call->in[1].type));
@@ -114,7 +116,7 @@ static irp_status check_loop_controls(irp_call *call, const irp_graph *body) {
 }
 
 static irp_status check_carried(irp_call *call, const irp_graph *body, uint32_t index) {
-    irp_type first = input_type(call, index + 2), next = body_output(body, index + 1);
+    irp_type first = input_type(call, index + 2), next = body_output(call, body, index + 1);
     IRP_TRY(irp_check_argument(call, &first, body, index + 2));
     irp_type bare_first = without_optional(first), bare_next = without_optional(next);
     IRP_REQUIRE(call->ck, irp_elements_agree(&bare_first, &bare_next), BODY_FIT,
@@ -141,7 +143,7 @@ static irp_status rule_loop(irp_call *call) {
     else if (trips < 0)
         trips = 0;
     for (uint32_t i = carried; i < call->output_count; i++)
-        IRP_TRY(yield_stacked(call, i, body_output(&body, i + 1), 0, trips));
+        IRP_TRY(yield_stacked(call, i, body_output(call, &body, i + 1), 0, trips));
     return IRP_OK;
 }
 
@@ -175,7 +177,7 @@ static irp_status scan_body_input(irp_call *call, uint32_t index, irp_type *type
 }
 
 static irp_status check_state(irp_call *call, const irp_graph *body, uint32_t index) {
-    irp_type state = input_type(call, index), next = body_output(body, index);
+    irp_type state = input_type(call, index), next = body_output(call, body, index);
     IRP_REQUIRE(call->ck, irp_types_agree(&state, &next) && next.layout != IRP_NC4HW4, BODY_FIT,
                 "state %" PRIu32 " starts as %s, and the body makes it %s", index, IRP_TYPE(call->ck, &state),
                 IRP_TYPE(call->ck, &next));
@@ -204,7 +206,7 @@ static irp_status rule_scan(irp_call *call) {
     }
     for (uint32_t i = 0; i < states; i++) IRP_TRY(check_state(call, &body, i));
     for (uint32_t i = states; i < call->output_count; i++)
-        IRP_TRY(yield_stacked(call, i, body_output(&body, i),
+        IRP_TRY(yield_stacked(call, i, body_output(call, &body, i),
                               irp_i64_at(call->attribute[IRP_SCAN_OUTPUT_AXES], i - states), steps));
     return IRP_OK;
 }
