@@ -1,9 +1,15 @@
 /* The order of the checks, and what is skipped after an error so that one fault gives one finding. */
 #include "validator/stages.h"
 
+/* What the pass over the graphs has seen. */
+typedef struct {
+    uint32_t next_buffer;
+    bool callees_sound; /* all that a caller reads of them: tensors, signatures and depths */
+} model_pass;
+
 /* What the pass over a graph's nodes has seen. */
 typedef struct {
-    bool tensors_sound, wiring_sound, calls_sound;
+    bool tensors_sound, wiring_sound, calls_sound, callees_sound;
     uint64_t edges;
     uint32_t depth;
 } graph_pass;
@@ -35,7 +41,10 @@ static void check_node(irp_checker *ck, const irp_graph *graph, uint32_t index, 
                        graph_pass *pass, uint32_t *counts) {
     for (uint32_t i = 0; i < irp_index_count(node->inputs); i++)
         pass->edges += irp_index_at(node->inputs, i) != IRP_NONE;
-    bool known = check_operator(ck, graph, index, node, &pass->depth) == IRP_OK;
+    uint32_t depth = 0;
+    bool known = check_operator(ck, graph, index, node, &depth) == IRP_OK;
+    if (depth > 0) known &= pass->callees_sound;
+    if (depth > pass->depth) pass->depth = depth;
     bool wired = irp_check_operands(ck, graph, index, node) == IRP_OK;
     pass->calls_sound &= known;
     pass->wiring_sound &= wired;
@@ -59,13 +68,16 @@ static irp_status check_depth(irp_checker *ck, const irp_graph *graph, uint32_t 
     return IRP_OK;
 }
 
-static void check_graph(irp_checker *ck, irp_model *model, const irp_graph *graph, uint32_t *next_buffer) {
+static void check_graph(irp_checker *ck, irp_model *model, const irp_graph *graph, model_pass *whole) {
     uint64_t errors = ck->count[IRP_ERROR];
-    irp_check_tensors(ck, graph, next_buffer);
-    graph_pass pass = {.tensors_sound = errors == ck->count[IRP_ERROR], .calls_sound = true};
+    irp_check_tensors(ck, graph, &whole->next_buffer);
+    graph_pass pass = {.tensors_sound = errors == ck->count[IRP_ERROR],
+                       .calls_sound = true,
+                       .callees_sound = whole->callees_sound};
     errors = ck->count[IRP_ERROR];
     irp_check_signature(ck, graph);
     pass.wiring_sound = errors == ck->count[IRP_ERROR];
+    whole->callees_sound &= pass.tensors_sound && pass.wiring_sound;
     irp_node node;
     for (uint32_t n = 0; irp_get_node(graph, n, &node); n++) {
         ck->place.node = n;
@@ -73,7 +85,7 @@ static void check_graph(irp_checker *ck, irp_model *model, const irp_graph *grap
         ck->place.tensor = IRP_NONE;
     }
     ck->place.node = IRP_NONE;
-    if (pass.calls_sound) check_depth(ck, graph, pass.depth);
+    if (pass.calls_sound && check_depth(ck, graph, pass.depth) != IRP_OK) whole->callees_sound = false;
     if (pass.wiring_sound) irp_check_back_links(ck, graph, pass.edges);
 }
 
@@ -94,15 +106,15 @@ irp_status irp_validate(irp_checker *ck, irp_model *model, const irp_origin *ori
     irp_checker_clear_place(ck);
     if (irp_check_ranges(ck, model) != IRP_OK) return ck->status;
     irp_graph graph;
-    uint32_t next_buffer = 0;
+    model_pass whole = {.callees_sound = true};
     for (uint32_t g = 0; irp_get_graph(model, g, &graph); g++) {
         ck->graph = &graph;
         ck->origins = origins;
-        check_graph(ck, model, &graph, &next_buffer);
+        check_graph(ck, model, &graph, &whole);
         if (origins) origins += graph.node_count;
     }
     irp_checker_clear_place(ck);
-    if (ck->status == IRP_OK) total_buffers(ck, model, next_buffer);
+    if (ck->status == IRP_OK) total_buffers(ck, model, whole.next_buffer);
     irp_check_entries(ck, model);
     return ck->status;
 }
