@@ -13,4 +13,54 @@ size_t fixture_section_entry(irp_span file, irp_table table);
 /* The table's bytes; empty if it is not listed, or not wholly inside the file. */
 irp_span fixture_table(irp_span file, irp_table table);
 
+typedef struct {
+    uint8_t *
+        bytes; /* the caller frees it; the block is exactly `size` long, so that a sanitizer sees overreads */
+    size_t size;
+} fixture;
+
+static inline irp_span fixture_span(const fixture *file) {
+    return (irp_span){file->bytes, file->size};
+}
+
+/* What follows aborts on a mistake in the test, and for lack of memory. */
+
+fixture fixture_copy(irp_span bytes);
+/* What irp_write gives. The model may be one from irp_builder_seal, which has not been validated. */
+fixture fixture_write(const irp_model *model);
+
+/* An allocator on the heap that keeps accounts, and can refuse. Start from zero. */
+typedef struct {
+    size_t requests, live_bytes;
+    size_t refuse; /* the request that fails, from 1; 0 for none */
+} fixture_heap;
+
+/* `heap` may be NULL. */
+irp_allocator fixture_allocator(fixture_heap *heap);
+
+typedef enum { PATCH_NONE, PATCH_FILE, PATCH_ENTRY, PATCH_TABLE, PATCH_WEIGHTS, PATCH_RESIZE } fixture_part;
+
+/* A change to one field. Write them with the macros below. */
+typedef struct {
+    fixture_part part;
+    irp_table table;
+    unsigned record, offset, width;
+    uint64_t value;
+    bool relative; /* `value` is added to the field */
+} fixture_patch;
+
+/* clang-format off */
+#define SET_FILE(offset, width, value) {PATCH_FILE, 0, 0, offset, width, (uint64_t)(value), false}
+#define ADD_FILE(offset, width, value) {PATCH_FILE, 0, 0, offset, width, (uint64_t)(value), true}
+#define SET_SECTION(table, offset, width, value) {PATCH_ENTRY, IRP_TABLE_##table, 0, offset, width, (uint64_t)(value), false}
+#define ADD_SECTION(table, offset, width, value) {PATCH_ENTRY, IRP_TABLE_##table, 0, offset, width, (uint64_t)(value), true}
+#define SET_RECORD(table, record, offset, width, value) {PATCH_TABLE, IRP_TABLE_##table, record, offset, width, (uint64_t)(value), false}
+#define ADD_WEIGHTS(offset, value) {PATCH_WEIGHTS, 0, 0, offset, 1, value, true}
+#define RESIZE_BY(bytes) {PATCH_RESIZE, 0, 0, 0, 0, (uint64_t)(bytes), true} /* adds zeros, or cuts */
+#define RESIZE_TO(bytes) {PATCH_RESIZE, 0, 0, 0, 0, bytes, false}
+/* clang-format on */
+
+/* It leaves the checksums as they were. */
+void fixture_apply(fixture *file, fixture_patch patch);
+
 #endif

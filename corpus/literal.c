@@ -1,0 +1,21 @@
+/* Files that are no models, and the JSON form. */
+#include "corpus/cases.h"
+
+#define BYTES(literal) literal, .size = sizeof(literal) - 1
+
+const corpus_case corpus_literal[] = {
+    {"F001-empty.onnx", ""},
+    {"F001-web-page.onnx", "<!DOCTYPE html>\n<title>404 Not Found</title>\n"},
+    {"F001-plain-text.irp", "Access denied\n"},
+    {"F001-pickle.onnx", BYTES("\x80\x04\x95\x05\0\0\0\0\0\0\0}\x94\x30N.")},
+    {"F002-pointer.irp", "version https://git-lfs.github.com/spec/v1\n"
+                         "oid sha256:0000000000000000000000000000000000000000000000000000000000000000\n"
+                         "size 26454\n"},
+    {"F004-crlf-to-lf.irp", BYTES("\x89IRP\n\x1a\n\1\0\0\0")},
+    {"F004-lf-to-crlf.irp", BYTES("\x89IRP\r\r\n\x1a\r\n\1\0\0\0")},
+    {"F005-tflite.tflite", BYTES("\x0c\0\0\0TFL3\0\0\0\0\0\0\0\0")},
+    {"J001-unclosed.json", "{\"irpack\": 1, \"graphs\": [\n"},
+    {"J001-repeated-key.json", "{\"irpack\": 1, \"irpack\": 1}\n"},
+    {"J002-graphs-not-a-list.json", "{\"irpack\": 1, \"graphs\": 1}\n"},
+    {NULL},
+};
