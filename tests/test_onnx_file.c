@@ -40,7 +40,7 @@ TEST(a_file_cut_inside_a_field_reports_both_sizes) {
         onnx_job job = {.file = onnx_write(ONNX_MODEL(ONNX_RELU ONNX_INITIALIZER("w", "2", "9000", "raw_data: *9000")))};
         job.file.size = kept;
         onnx_run(&job);
-        char sizes[64];
+        char sizes[96];
         (void)snprintf(sizes, sizeof sizes, "has %zu bytes, expected at least %zu", kept, size);
         assert_string_equal(job.seen.rules, "F003");
         assert_non_null(strstr(job.seen.text, sizes));
@@ -219,6 +219,28 @@ TEST(the_operator_table_is_sorted_and_every_row_is_found) {
     assert_null(irp_onnx_find_operator((irp_span){(const uint8_t *)"Relu", 5}, 17));
 }
 
+static bool has_effect(const onnx_operator *row, irp_span name) {
+    const irp_op_info *op = irp_get_op(row->op);
+    for (unsigned i = 0; i < irp_op_attribute_count(op); i++)
+        if (irp_span_is(name, op->attributes[i].name)) return true;
+    for (size_t i = 0; i < IRP_COUNT(row->moves) && row->moves[i].name; i++)
+        if (irp_span_is(name, row->moves[i].name)) return true;
+    return row->adapt != NULL;
+}
+
+TEST(no_row_allows_an_attribute_and_then_loses_it) {
+    const onnx_operator *row;
+    for (size_t i = 0; (row = irp_onnx_operator_at(i)); i++) {
+        for (const char *word = row->op ? row->attributes : ""; *word; word += strspn(word, " ")) {
+            irp_span name = {(const uint8_t *)word, strcspn(word, " ")};
+            /* consumed_inputs was a hint about memory, with no effect on results. */
+            if (!has_effect(row, name) && !irp_span_is(name, "consumed_inputs"))
+                fail_msg("%s from opset %d loses '%s'", row->name, row->since, IRP_NAME(name));
+            word += name.len;
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_model_needs_a_graph_with_an_output),
@@ -239,6 +261,7 @@ int main(void) {
         cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(each_fetch_may_fail),
         cmocka_unit_test(the_operator_table_is_sorted_and_every_row_is_found),
+        cmocka_unit_test(no_row_allows_an_attribute_and_then_loses_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

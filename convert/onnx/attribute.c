@@ -75,7 +75,9 @@ static irp_status follow_reference(onnx_scope *scope, const irp_pb_slot *field, 
     if (!given) return IRP_OK;
     *attribute = *given;
     attribute->name = name;
-    return irp_onnx_charge(scope->import, given->values.rest.len);
+    /* A byte of a list or a graph may become eight or more once it is decoded. */
+    bool stays_as_is = given->kind == IRP_ATTR_STRING || given->kind == IRP_ATTR_TENSOR;
+    return irp_onnx_charge(scope->import, (uint64_t)given->values.rest.len * (stays_as_is ? 1 : 8));
 }
 
 irp_status irp_onnx_read_attributes(onnx_node *node, onnx_scope *scope, irp_pb_slot list) {

@@ -178,14 +178,29 @@ static irp_status take_head(framer *f, kind message, uint64_t *at, uint64_t end,
     return IRP_OK;
 }
 
+/* Most fields of a large graph are short names in its nodes. Moves past those that come next and have been
+ * fetched. */
+static uint64_t skip_names(framer *f, uint64_t at, uint64_t end) {
+    irp_span rest = irp_span_part(f->input->bytes, at, irp_min_u64(end, f->fetched) - at), name;
+    for (;; f->known++) {
+        unsigned tag = irp_span_u8(rest, 0), length = irp_span_u8(rest, 1);
+        bool is_name =
+            (tag | length) < 0x80 && (tag & 7) == IRP_PB_DELIMITED && schema[NODE].field[tag >> 3] == BYTES;
+        if (!is_name || !irp_span_take(&rest, 2 + length, &name)) return at;
+        at += name.len;
+    }
+}
+
 /* `end` may lie past the end of the file: going on until the bytes run out tells a file that was cut off
- * from one that is damaged. NOLINTNEXTLINE(misc-no-recursion): MAX_DEPTH bounds it. */
+ * from one that is damaged. MAX_DEPTH bounds the recursion. */
 static irp_status check_message(framer *f, kind message, uint64_t at, uint64_t end, unsigned depth) {
     if (depth > MAX_DEPTH) {
         f->ck->place.offset = at;
         return IRP_FAIL(f->ck, LIMIT, "graphs or types are nested more than %d messages deep", MAX_DEPTH);
     }
     for (uint32_t seen = 0; at < end;) {
+        if (message == NODE) at = skip_names(f, at, end);
+        if (at == end) break;
         uint64_t start = at;
         irp_pb_field field = {0};
         IRP_TRY(take_head(f, message, &at, end, &field));

@@ -84,7 +84,7 @@ typedef struct {
 } call_walk;
 
 /* Pushes each call among `nodes` and in their subgraphs, and returns the number of nodes.
- * NOLINTNEXTLINE(misc-no-recursion): the framing pass has bounded the depth. */
+ * The framing pass has bounded the recursion. */
 static uint64_t push_callees(call_walk *walk, irp_pb_slot nodes) {
     uint64_t count = nodes.count;
     for (irp_span message; irp_pb_take(&nodes, &message);) {

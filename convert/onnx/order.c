@@ -59,7 +59,7 @@ static void keep_free_names(onnx_import *import, irp_span graph, irp_vector *rea
 }
 
 /* Appends the names that a node reads, itself or inside its subgraphs.
- * NOLINTNEXTLINE(misc-no-recursion): the framing pass has bounded the depth. */
+ * The framing pass has bounded the recursion. */
 static void collect_reads(onnx_import *import, irp_span message, irp_vector *reads) {
     IRP_PB_DECODE(node, message, NODE_ATTRIBUTES);
     for (irp_span name; irp_pb_take(&node[NODE_INPUTS], &name);) ONNX_PUSH(import, reads, name);

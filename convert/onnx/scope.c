@@ -151,14 +151,14 @@ static uint32_t capture(onnx_import *import, onnx_graph *graph, uint32_t outer, 
 }
 
 /* A graph that was passed to a function may lie several graphs inside the one that it was written in.
- * NOLINTNEXTLINE(misc-no-recursion): IRP_MAX_GRAPH_DEPTH bounds it. */
+ * IRP_MAX_GRAPH_DEPTH bounds the recursion. */
 static uint32_t capture_from(onnx_import *import, onnx_graph *graph, const onnx_graph *owner, uint32_t tensor,
                              irp_span name) {
     if (graph == owner) return tensor;
     return capture(import, graph, capture_from(import, graph->parent, owner, tensor, name), name);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): IRP_MAX_GRAPH_DEPTH bounds it. */
+/* IRP_MAX_GRAPH_DEPTH bounds the recursion. */
 uint32_t irp_onnx_resolve(onnx_scope *scope, irp_span name) {
     uint32_t number = irp_name_map_get(&scope->values, name), tensor;
     if (is_defined(number)) return number == ABSENT ? IRP_NONE : number;

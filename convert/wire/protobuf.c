@@ -11,6 +11,23 @@ const char *irp_pb_fault_text(irp_pb_fault fault) {
     return texts[fault];
 }
 
+irp_pb_fault irp_pb_take_long_number(irp_span *rest, irp_pb_wire wire, uint64_t *value) {
+    irp_span taken;
+    *value = 0;
+    if (wire == IRP_PB_FIXED32 || wire == IRP_PB_FIXED64) {
+        unsigned width = wire == IRP_PB_FIXED32 ? 4 : 8;
+        if (!irp_span_take(rest, width, &taken)) return IRP_PB_TRUNCATED;
+        *value = irp_span_uint(taken, 0, width);
+        return IRP_PB_SOUND;
+    }
+    for (unsigned i = 0; i < IRP_PB_MAX_VARINT; i++) {
+        uint8_t byte = irp_span_u8(*rest, i); /* 0 past the end, where the take then fails */
+        *value |= (uint64_t)(byte & 0x7f) << 7 * i;
+        if (byte < 0x80) return irp_span_take(rest, i + 1, &taken) ? IRP_PB_SOUND : IRP_PB_TRUNCATED;
+    }
+    return IRP_PB_LONG_VARINT;
+}
+
 void irp_pb_decode(irp_span message, irp_pb_slot *slots, uint32_t slot_count) {
     for (uint32_t n = 0; n < slot_count; n++) slots[n] = (irp_pb_slot){IRP_EMPTY, 0, IRP_EMPTY, 0, n};
     irp_pb_field field;

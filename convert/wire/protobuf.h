@@ -26,22 +26,20 @@ typedef struct {
     irp_span bytes; /* the payload, once irp_pb_next has taken it; empty for a scalar */
 } irp_pb_field;
 
-/* Takes one number of this wire type. A length is a varint. */
+irp_pb_fault irp_pb_take_long_number(irp_span *rest, irp_pb_wire wire, uint64_t *value);
+
+/* Takes one number of this wire type. A length is a varint. Nearly all tags and lengths are one byte. */
 static inline irp_pb_fault irp_pb_take_number(irp_span *rest, irp_pb_wire wire, uint64_t *value) {
+    bool is_varint = wire == IRP_PB_VARINT || wire == IRP_PB_DELIMITED;
     irp_span taken;
-    *value = 0;
-    if (wire == IRP_PB_FIXED32 || wire == IRP_PB_FIXED64) {
-        unsigned width = wire == IRP_PB_FIXED32 ? 4 : 8;
-        if (!irp_span_take(rest, width, &taken)) return IRP_PB_TRUNCATED;
-        *value = irp_span_uint(taken, 0, width);
+    if (is_varint && (*value = irp_span_u8(*rest, 0)) < 0x80 && irp_span_take(rest, 1, &taken))
         return IRP_PB_SOUND;
-    }
-    for (unsigned i = 0; i < IRP_PB_MAX_VARINT; i++) {
-        uint8_t byte = irp_span_u8(*rest, i); /* 0 past the end, where the take then fails */
-        *value |= (uint64_t)(byte & 0x7f) << 7 * i;
-        if (byte < 0x80) return irp_span_take(rest, i + 1, &taken) ? IRP_PB_SOUND : IRP_PB_TRUNCATED;
-    }
-    return IRP_PB_LONG_VARINT;
+    irp_span copy = *rest; /* so that the caller's span can stay in registers */
+    uint64_t number;
+    irp_pb_fault fault = irp_pb_take_long_number(&copy, wire, &number);
+    *rest = copy;
+    *value = number;
+    return fault;
 }
 
 /* Takes a field's tag, and its scalar or its length: at most IRP_PB_MAX_HEAD bytes. */

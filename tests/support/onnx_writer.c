@@ -206,7 +206,6 @@ static field take_field(writer *w, const char *message) {
     give_up(w, "no such field");
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as the test's own text. */
 static void put_message(writer *w, const char *message, char closer) {
     while (!accept(w, closer)) {
         if (accept(w, '<')) {
