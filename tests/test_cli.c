@@ -176,9 +176,10 @@ TEST(conversion_through_json_gives_the_same_bytes_silently) {
 TEST(failed_write_gives_a_message_and_no_signal) {
     scratch_write_irp("a.irp", 1, 100000);
     expect("ulimit -f 8; irpack convert a.irp b.irp", 2, "b.irp: error F007: cannot write: File too large");
-    expect("irvalidate a.irp >/dev/full", 2, "No space left");
-    expect("irvalidate --format json a.irp >/dev/full", 2, "No space left");
-    expect("irpack info a.irp >/dev/full", 2, "No space left");
+    static const char *const scripts[] = {"irvalidate a.irp >/dev/full",
+                                          "irvalidate --format json a.irp >/dev/full",
+                                          "irpack info a.irp >/dev/full"};
+    for (size_t i = 0; i < IRP_COUNT(scripts); i++) expect(scripts[i], 2, "No space left");
     expect("mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; irvalidate a.irp >&4", 2, "Broken pipe");
 }
 
