@@ -58,7 +58,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 # From here on, code may use the operating system.
 set(host_definitions _GNU_SOURCE _FILE_OFFSET_BITS=64)
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS convert/*.c host/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS convert/*.c executor/*.c host/*.c)
 add_library(irpack STATIC ${library_sources})
 target_compile_definitions(irpack PRIVATE ${host_definitions})
 target_link_libraries(irpack PUBLIC irpack_core PRIVATE PkgConfig::JANSSON Threads::Threads m)

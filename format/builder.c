@@ -230,6 +230,8 @@ irp_status irp_builder_seal(irp_builder *builder, irp_checker *ck, irp_model *mo
         IRP_TRY(irp_check_record_count(ck, (irp_table)t, builder->table[t].len));
     builder->sealed = true;
     irp_builder_view(builder, &builder->blobs, model);
+    if (IRP_ITEM_COUNT(builder->origins, irp_origin) == irp_vector_records(builder->table, IRP_TABLE_NODES))
+        model->private_.origins = IRP_ITEMS(builder->origins, irp_origin);
     model->private_.minor = builder->minor;
     model->private_.extras = IRP_ITEMS(builder->extras, irp_extra_section);
     model->private_.extra_count = (uint32_t)IRP_ITEM_COUNT(builder->extras, irp_extra_section);

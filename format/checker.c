@@ -18,7 +18,19 @@ void irp_checker_clear_place(irp_checker *ck) {
     ck->place =
         (irp_place){IRP_NO_OFFSET, IRP_NONE, IRP_NONE, IRP_NONE, IRP_EMPTY, IRP_EMPTY, IRP_EMPTY, IRP_EMPTY};
     ck->graph = NULL;
-    ck->origins = NULL;
+}
+
+void irp_checker_enter(irp_checker *ck, const irp_graph *graph) {
+    irp_checker_clear_place(ck);
+    ck->graph = graph;
+}
+
+irp_origin irp_node_origin(const irp_graph *graph, uint32_t node) {
+    const irp_model *model = graph->model;
+    if (!model->private_.origins) return (irp_origin){irp_node_op_name(graph, node), node};
+    irp_range nodes =
+        irp_child_range(model->private_.table, IRP_TABLE_GRAPHS, graph->index, 4 * IRP_TABLE_NODES);
+    return model->private_.origins[nodes.begin + node];
 }
 
 irp_checker irp_checker_make(const irp_options *options) {
@@ -40,10 +52,12 @@ static irp_place full_place(const irp_checker *ck) {
     irp_node node;
     if (irp_get_node(graph, place.node, &node)) {
         place.node_name = node.name;
-        place.op_name = ck->origins ? ck->origins[place.node].op_name : irp_node_op_name(graph, place.node);
-        if (ck->origins) place.node = ck->origins[place.node].index;
+        irp_origin origin = irp_node_origin(graph, place.node);
+        place.op_name = origin.op_name;
+        place.node = origin.index;
     }
-    if (ck->origins) place.graph = place.tensor = IRP_NONE; /* ours are not the source's numbers */
+    if (graph->model->private_.origins)
+        place.graph = place.tensor = IRP_NONE; /* ours are not the source's numbers */
     return place;
 }
 

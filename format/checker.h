@@ -9,7 +9,7 @@
 #include "irpack/model.h"
 
 /* A node's identity in the file that it was imported from. */
-typedef struct {
+typedef struct irp_origin {
     irp_span op_name;
     uint32_t index;
 } irp_origin;
@@ -23,12 +23,15 @@ typedef struct irp_checker {
     /* With `graph` set, a finding's names are looked up from place.node and place.tensor only when it is
      * reported, so keeping the place current costs one store. */
     const irp_graph *graph;
-    const irp_model *model;    /* without `graph`: where the names of dimensions are found */
-    const irp_origin *origins; /* by node of `graph`, if that was imported */
+    const irp_model *model; /* without `graph`: where the names of dimensions are found */
 } irp_checker;
 
 irp_checker irp_checker_make(const irp_options *options);
 void irp_checker_clear_place(irp_checker *ck);
+/* Makes the place this graph as a whole. */
+void irp_checker_enter(irp_checker *ck, const irp_graph *graph);
+/* For a model that was not imported, the node's own index and operator. */
+irp_origin irp_node_origin(const irp_graph *graph, uint32_t node);
 
 /* Reports a finding, and returns its status: IRP_OK if it is a warning. */
 __attribute__((format(printf, 3, 4), cold)) irp_status irp_violation(irp_checker *ck, irp_rule rule,

@@ -126,6 +126,10 @@
       "Kernels read one for each channel, whatever is there.") \
     X(WINDOW, "O016", INVALID, "A window fits inside the padded input.", \
       "Otherwise the output size is negative.") \
+    X(INDEX_RANGE, "O017", INVALID, "Indices and regions lie inside their tensor.", \
+      "A constant one is checked when the model is opened, and a computed one when it runs.") \
+    X(OPERAND_VALUE, "O018", INVALID, "An operand has a value that its operator allows.", \
+      "This covers steps, counts and integer divisors: constants when opening, and the rest when running.") \
     X(SCALE, "Q001", INVALID, "A scale is finite, and not zero where it divides.", \
       "Quantizing with it gives NaN, whose conversion to an integer is undefined.") \
     X(SCALE_TINY, "Q002", OK, "A weight's scale is neither zero nor subnormal.", \
@@ -164,6 +168,14 @@
       "The message gives the line and the column.") \
     X(JSON_FORM, "J002", INVALID, "The JSON form has the members that it needs, and no others.", \
       "The message gives the member's path; docs/json.md describes the form.") \
+    X(BINDING, "R001", MISUSE, "A binding names a dimension or an input of the model, and fits it.", \
+      "irpack info lists the inputs and the names of their dimensions.") \
+    X(RUN_INPUT, "R002", MISUSE, "A run is given each input, with the type and shape that the model declares.", \
+      "irpack info lists the inputs.") \
+    X(RUNNABLE, "R003", UNSUPPORTED, "The executor has a kernel for each node, and can hold each value.", \
+      "It runs no unchecked node, and holds no sequence, complex number or stripped constant.") \
+    X(BUDGET, "R004", LIMIT, "A run stays within its budgets of memory and steps.", \
+      "A small file can ask for a huge tensor or an endless loop. Raise the budget if the model is trusted.") \
     X(ALL_PROVED, "P001", INVALID, "Every node is proved, unless the caller allows deferred ones.", \
       "Give the inputs fixed shapes, or pass IRP_ALLOW_DEFERRED.") \
     X(ALL_CHECKED, "P002", INVALID, "Every node has a rule, unless the caller allows unchecked ones.", \

@@ -177,7 +177,7 @@ static irp_status check_head(irp_checker *ck, irp_span head, uint64_t file_size,
     IRP_TRY(check_sections(ck, model));
     irp_model_from_tables(model);
     IRP_TRY(check_buffers(ck, model));
-    return irp_validate(ck, model, NULL);
+    return irp_validate(ck, model);
 }
 
 irp_status irp_open_head(irp_checker *ck, irp_span head, uint64_t file_size, irp_model *model) {

@@ -36,7 +36,8 @@ static irp_status check_custom(irp_call *call, const irp_graph *graph, irp_range
     return IRP_OK;
 }
 
-static irp_status bind_stored_attributes(irp_call *call, const irp_graph *graph, irp_range range) {
+irp_status irp_bind_stored_attributes(irp_call *call, const irp_graph *graph, uint32_t node) {
+    irp_range range = irp_node_attributes(graph, node);
     irp_attribute attributes[IRP_MAX_ROW_ATTRIBUTES];
     uint32_t count = range.end - range.begin;
     for (uint32_t a = 0; a < count && a < IRP_MAX_ROW_ATTRIBUTES; a++)
@@ -47,7 +48,6 @@ static irp_status bind_stored_attributes(irp_call *call, const irp_graph *graph,
 irp_status irp_check_rule(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
                           irp_node_state *state) {
     stored_node stored = {graph, node->inputs, true};
-    irp_range attributes = irp_node_attributes(graph, index);
     irp_call call;
     irp_begin_call(&call, ck, irp_get_op(node->op), graph->model, irp_index_count(node->inputs),
                    node->outputs);
@@ -55,8 +55,8 @@ irp_status irp_check_rule(irp_checker *ck, const irp_graph *graph, uint32_t inde
     call.yield = compare_result;
     call.context = &stored;
     *state = IRP_UNCHECKED;
-    IRP_TRY(bind_stored_attributes(&call, graph, attributes));
-    if (node->op == IRP_OP_CUSTOM) return check_custom(&call, graph, attributes);
+    IRP_TRY(irp_bind_stored_attributes(&call, graph, index));
+    if (node->op == IRP_OP_CUSTOM) return check_custom(&call, graph, irp_node_attributes(graph, index));
     IRP_TRY(irp_apply_rule(&call));
     if (call.quantized && (call.op->flags & IRP_OP_BIASED)) irp_check_bias_scale(ck, graph, index, node);
     *state = call.all_fixed && stored.all_derived ? IRP_PROVED : IRP_DEFERRED;

@@ -128,6 +128,7 @@ static inline void irp_begin_call(irp_call *call, irp_checker *ck, const irp_op_
 
 /* Checks the count and kinds of a node's attributes and their ranges, and sets call->attribute. */
 irp_status irp_bind_attributes(irp_call *call, const irp_attribute *attributes, uint32_t count);
+irp_status irp_bind_stored_attributes(irp_call *call, const irp_graph *graph, uint32_t node);
 /* Enforces the row, then runs the rule. */
 irp_status irp_apply_rule(irp_call *call);
 /* An operand from a tensor's record, for `load`; IRP_NONE gives an absent one. */
@@ -204,5 +205,7 @@ irp_status irp_check_argument(irp_call *call, const irp_type *type, const irp_gr
 /* Element `index` of an integer operand. False if it is not known; *value is then a dimension: unknown or
  * named. */
 bool irp_operand_int(const irp_operand *operand, uint64_t index, int64_t *value);
+/* Element `index` of a floating-point or integer operand. False if it is not known. */
+bool irp_operand_real(const irp_operand *operand, uint64_t index, double *value);
 
 #endif

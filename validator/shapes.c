@@ -1,4 +1,5 @@
 /* Shape arithmetic that rules share. */
+#include "format/floats.h"
 #include "validator/operator.h"
 
 irp_type irp_open_type(unsigned element, int rank) {
@@ -112,4 +113,16 @@ int64_t irp_remove_dim(irp_type *type, int axis) {
     type->rank--;
     for (int i = axis; i < type->rank; i++) type->dim[i] = type->dim[i + 1];
     return dim;
+}
+
+bool irp_operand_real(const irp_operand *operand, uint64_t index, double *value) {
+    unsigned element = operand->type.element, width = irp_element_bits(element) / 8;
+    int64_t integer;
+    if (irp_operand_int(operand, index, &integer)) {
+        *value = element == IRP_U64 ? (double)(uint64_t)integer : (double)integer;
+        return true;
+    }
+    if (!irp_element_in(element, IRP_REALS) || !width || index >= operand->value.len / width) return false;
+    *value = irp_float_from_bits(element, irp_span_uint(operand->value, index * width, width));
+    return true;
 }

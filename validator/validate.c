@@ -102,16 +102,14 @@ static irp_status total_buffers(irp_checker *ck, irp_model *model, uint32_t used
     return irp_check_record_count(ck, IRP_TABLE_PIECES, placement.piece_count * 8);
 }
 
-irp_status irp_validate(irp_checker *ck, irp_model *model, const irp_origin *origins) {
+irp_status irp_validate(irp_checker *ck, irp_model *model) {
     irp_checker_clear_place(ck);
     if (irp_check_ranges(ck, model) != IRP_OK) return ck->status;
     irp_graph graph;
     model_pass whole = {.callees_sound = true};
     for (uint32_t g = 0; irp_get_graph(model, g, &graph); g++) {
         ck->graph = &graph;
-        ck->origins = origins;
         check_graph(ck, model, &graph, &whole);
-        if (origins) origins += graph.node_count;
     }
     irp_checker_clear_place(ck);
     if (ck->status == IRP_OK) total_buffers(ck, model, whole.next_buffer);
@@ -122,9 +120,7 @@ irp_status irp_validate(irp_checker *ck, irp_model *model, const irp_origin *ori
 irp_status irp_finish_checked(irp_builder *builder, irp_checker *ck, irp_model *model) {
     irp_checker_clear_place(ck);
     if (irp_builder_seal(builder, ck, model) != IRP_OK) return ck->status;
-    bool imported = IRP_ITEM_COUNT(builder->origins, irp_origin) ==
-                    irp_record_count(model->private_.table, IRP_TABLE_NODES);
-    irp_status status = irp_validate(ck, model, imported ? IRP_ITEMS(builder->origins, irp_origin) : NULL);
+    irp_status status = irp_validate(ck, model);
     irp_checker_clear_place(ck);
     if (status != IRP_OK) *model = (irp_model){0};
     return status;

@@ -17,7 +17,7 @@ IRP_MUST_USE irp_status irp_open_head(irp_checker *ck, irp_span head, uint64_t f
 IRP_MUST_USE irp_status irp_finish_checked(irp_builder *builder, irp_checker *ck, irp_model *model);
 
 /* Checks tensors, graphs, operators and policy in a model whose ranges are sound, and sets its counts. */
-IRP_MUST_USE irp_status irp_validate(irp_checker *ck, irp_model *model, const irp_origin *origins);
+IRP_MUST_USE irp_status irp_validate(irp_checker *ck, irp_model *model);
 
 /* The unit in which weights are verified: at most IRP_PIECE_BYTES of one buffer, its padding included. */
 typedef struct {

@@ -5,5 +5,6 @@
 #include "irpack/build.h"
 #include "irpack/host.h"
 #include "irpack/model.h"
+#include "irpack/run.h"
 
 #endif

@@ -159,6 +159,7 @@ typedef struct irp_model {
         const struct irp_source *source;
         const struct irp_extra_section *extras;
         uint32_t extra_count;
+        const struct irp_origin *origins;
         const void *spare[8];
     } private_;
 } irp_model;

@@ -1,0 +1,95 @@
+/* What a kernel sees.
+ *
+ * Whatever its element type, a value is an array of cells, so one loop serves every type. A kernel runs after
+ * its rule has passed on the concrete operands, and may rely on all that the rule checks. Its outputs have
+ * the rule's shapes and start as zeros. It computes in the full width of a cell; afterwards the executor
+ * rounds or wraps each output to its element type. A node whose outputs are all empty is not run. */
+#ifndef IRP_EXECUTOR_KERNEL_H
+#define IRP_EXECUTOR_KERNEL_H
+
+#include "format/floats.h"
+#include "validator/operator.h"
+
+typedef union {
+    double real;      /* IRP_REALS */
+    int64_t integer;  /* signed types, sign-extended */
+    uint64_t natural; /* unsigned types, bool as 0 or 1, strings as handles; and for arithmetic that wraps */
+} irp_cell;
+
+typedef struct {
+    size_t references;
+    irp_type type; /* fixed */
+    int64_t count;
+    irp_cell cell[];
+} irp_value;
+
+typedef struct irp_machine irp_machine;
+
+typedef struct {
+    irp_machine *machine;
+    irp_checker *ck; /* its place is this node */
+    irp_op op;
+    irp_call *call;  /* the attributes; `input_count` and `output_count`; what the rule's helpers need */
+    irp_value **in;  /* read only; at least IRP_MAX_ROW_INPUTS long, NULL where absent */
+    irp_value **out; /* at least IRP_MAX_ROW_OUTPUTS long, NULL where absent */
+} irp_step;
+
+enum { IRP_MAX_ROW_OUTPUTS = 3 };
+
+typedef struct {
+    irp_op op; /* 0 ends a family */
+    irp_status (*run)(irp_step *step);
+} irp_kernel;
+
+#define IRP_KERNEL_FAMILIES(X) \
+    /* Subgraphs. */ \
+    X(control) \
+    /* Element by element, and quantization. */ \
+    /* Reductions, normalization and recurrence. */ \
+    /* Windows and matrices. */ \
+    /* Shapes and data movement. */
+
+#define IRP_KERNEL_FAMILY(name) extern const irp_kernel irp_##name##_kernels[];
+IRP_KERNEL_FAMILIES(IRP_KERNEL_FAMILY)
+#undef IRP_KERNEL_FAMILY
+
+/* NULL if the operator has none. */
+const irp_kernel *irp_find_kernel(irp_op op);
+
+/* Takes count * each steps from the budget. A step for each cell of the inputs and outputs has been paid; a
+ * kernel pays for any further work before it does it, loops over an empty operand's other axes included. */
+irp_status irp_charge(irp_step *step, uint64_t count, uint64_t each);
+/* Gives count * each zeroed cells, which last until the kernel returns. */
+irp_status irp_scratch(irp_step *step, uint64_t count, uint64_t each, irp_cell **cells);
+/* The string behind a cell. A zeroed cell is the empty string. */
+irp_span irp_cell_text(const irp_machine *machine, irp_cell cell);
+
+static inline bool irp_is_real(const irp_value *value) {
+    return irp_element_in(value->type.element, IRP_REALS);
+}
+
+static inline bool irp_is_signed(const irp_value *value) {
+    return irp_element_in(value->type.element, IRP_SIGNED | IRP_SMALL_SIGNED);
+}
+
+/* The product of dimensions [from, to). */
+static inline int64_t irp_extent(const irp_type *type, int from, int to) {
+    int64_t product = 1;
+    for (int i = from; i < to; i++) product *= type->dim[i];
+    return product;
+}
+
+/* A numeric cell as a double. */
+double irp_cell_to_real(unsigned element, irp_cell cell);
+/* A double as a cell of a numeric type. An integer is truncated, and clamped to its type; NaN gives 0. */
+irp_cell irp_cell_from_real(unsigned element, double real);
+/* The cell as its element type would store it: rounded, or wrapped. */
+irp_cell irp_narrow(unsigned element, irp_cell cell);
+
+/* The coordinates of element `flat` of a fixed shape, and back. */
+void irp_coordinates(const irp_type *type, int64_t flat, int64_t coordinate[IRP_MAX_RANK]);
+int64_t irp_flat_index(const irp_type *type, const int64_t coordinate[IRP_MAX_RANK]);
+/* The element of `from` that element `flat` of `to` reads, where `from` is broadcast to `to`. */
+int64_t irp_broadcast_index(const irp_type *from, const irp_type *to, int64_t flat);
+
+#endif

@@ -1,0 +1,208 @@
+/* If, Loop and Scan. Unlike other kernels, these make their own outputs. */
+#include "validator/ops/control.h"
+
+#include "executor/machine.h"
+
+/* A subgraph, and the values of one call of it. */
+typedef struct {
+    irp_step *step;
+    irp_graph graph;
+    uint32_t own_inputs, outputs; /* captures not counted */
+    irp_value **in, **out;
+    irp_vector *slices; /* by output: the cells of all iterations so far */
+    irp_type *slice_type;
+} body;
+
+/* `captures` is where the graph's are among the node's inputs. */
+static irp_status open_body(irp_step *step, unsigned attribute, uint32_t captures, body *b) {
+    b->step = step;
+    IRP_REQUIRE(
+        step->ck,
+        irp_get_graph(step->call->model, irp_index_at(step->call->attribute[attribute], 0), &b->graph), CALL,
+        "its graph does not exist");
+    uint32_t inputs = irp_index_count(b->graph.inputs), outputs = irp_index_count(b->graph.outputs);
+    void *values = NULL, *slices = NULL, *types = NULL;
+    IRP_TRY(irp_borrow(step->machine, ((uint64_t)inputs + outputs) * sizeof(irp_value *), &values));
+    IRP_TRY(irp_borrow(step->machine, (uint64_t)outputs * sizeof(irp_vector), &slices));
+    IRP_TRY(irp_borrow(step->machine, (uint64_t)outputs * sizeof(irp_type), &types));
+    *b = (body){step,    b->graph, inputs - b->graph.capture_count,
+                outputs, values,   (irp_value **)values + inputs,
+                slices,  types};
+    for (uint32_t c = 0; c < b->graph.capture_count; c++) b->in[b->own_inputs + c] = step->in[captures + c];
+    for (uint32_t i = 0; i < outputs; i++)
+        irp_tensor_type(&b->graph, irp_index_at(b->graph.outputs, i), &b->slice_type[i]);
+    return IRP_OK;
+}
+
+static irp_status close_body(body *b, irp_status status) {
+    irp_machine *machine = b->step->machine;
+    for (uint32_t i = 0; i < b->own_inputs; i++) irp_release(machine, &b->in[i]);
+    for (uint32_t i = 0; i < b->outputs; i++) {
+        irp_release(machine, &b->out[i]);
+        irp_vector_free(&machine->allocator, &b->slices[i]);
+    }
+    return status;
+}
+
+static void move(irp_machine *machine, irp_value **to, irp_value **from) {
+    irp_release(machine, to);
+    *to = *from;
+    *from = NULL;
+}
+
+static irp_status run_if(irp_step *step) {
+    irp_graph then_branch = {0};
+    irp_get_graph(step->call->model, irp_index_at(step->call->attribute[IRP_IF_THEN], 0), &then_branch);
+    bool taken = step->in[0]->cell[0].natural;
+    body b = {0};
+    IRP_TRY(
+        open_body(step, taken ? IRP_IF_THEN : IRP_IF_ELSE, taken ? 1 : 1 + then_branch.capture_count, &b));
+    return irp_run_graph(step->machine, &b.graph, b.in, step->out);
+}
+
+/* Keeps this iteration's output `index` for stacking. */
+static irp_status collect(body *b, uint32_t index) {
+    irp_machine *machine = b->step->machine;
+    const irp_value *value = b->out[index];
+    IRP_REQUIRE(b->step->ck, irp_shapes_agree(&b->slice_type[index], &value->type), SHAPES_AGREE,
+                "a scan output changes from %s to %s", IRP_TYPE(b->step->ck, &b->slice_type[index]),
+                IRP_TYPE(b->step->ck, &value->type));
+    b->slice_type[index] = value->type;
+    if (!irp_vector_append(&machine->allocator, &b->slices[index],
+                           (irp_span){(const uint8_t *)value->cell, (size_t)value->count * sizeof(irp_cell)}))
+        return irp_no_room(machine);
+    irp_release(machine, &b->out[index]);
+    return IRP_OK;
+}
+
+/* Where element `i` of slice `position` is in the whole, which has the extra axis. */
+static int64_t stacked_index(const irp_type *whole, int axis, int64_t position, int64_t i) {
+    int64_t inner = irp_extent(whole, axis + 1, whole->rank);
+    return (i / inner * whole->dim[axis] + position) * inner + i % inner;
+}
+
+/* After no iteration at all, what the body does not declare is taken as empty. */
+static irp_status stack(body *b, uint32_t index, int64_t length, int64_t wanted_axis, bool reversed,
+                        irp_value **out) {
+    irp_call *call = b->step->call;
+    irp_type type = b->slice_type[index];
+    if (type.rank < 0) type.rank = 0;
+    for (int i = 0; i < type.rank; i++)
+        if (type.dim[i] < 0) type.dim[i] = 0;
+    int64_t each = irp_element_count(&type);
+    int axis;
+    IRP_TRY(irp_check_rank(call, type.rank + 1));
+    IRP_TRY(irp_resolve_axis(call, wanted_axis, type.rank + 1, &axis));
+    irp_insert_dim(&type, axis, length);
+    type.layout = IRP_PLAIN;
+    IRP_REQUIRE(call->ck, irp_size_fits(&type), SIZE_OVERFLOW, "the size of %s overflows",
+                IRP_TYPE(call->ck, &type));
+    IRP_TRY(irp_new_value(b->step->machine, &type, out));
+    for (int64_t i = 0; i < (*out)->count; i++)
+        (*out)->cell[stacked_index(&type, axis, reversed ? length - 1 - i / each : i / each, i % each)] =
+            IRP_ITEMS(b->slices[index], irp_cell)[i];
+    return IRP_OK;
+}
+
+/* Sets the counter or the condition, in whichever single-element shape the body declares. */
+static irp_status set_control(body *b, uint32_t index, unsigned element, int64_t number) {
+    irp_type type;
+    irp_tensor_type(&b->graph, irp_index_at(b->graph.inputs, index), &type);
+    type = irp_open_type(element, type.rank < 0 ? 0 : type.rank);
+    for (int i = 0; i < type.rank; i++) type.dim[i] = 1;
+    irp_release(b->step->machine, &b->in[index]);
+    IRP_TRY(irp_new_value(b->step->machine, &type, &b->in[index]));
+    b->in[index]->cell[0].integer = number;
+    return IRP_OK;
+}
+
+static irp_status loop_once(body *b, int64_t iteration, bool *condition) {
+    irp_machine *machine = b->step->machine;
+    IRP_TRY(set_control(b, 0, IRP_I64, iteration));
+    IRP_TRY(set_control(b, 1, IRP_BOOL, *condition));
+    IRP_TRY(irp_run_graph(machine, &b->graph, b->in, b->out));
+    IRP_REQUIRE(b->step->ck, b->out[0]->count == 1 && b->out[0]->type.element == IRP_BOOL, BODY_FIT,
+                "the body's condition output is %s, expected a single bool",
+                IRP_TYPE(b->step->ck, &b->out[0]->type));
+    *condition = b->out[0]->cell[0].natural;
+    irp_release(machine, &b->out[0]);
+    for (uint32_t i = 2; i < b->own_inputs; i++) move(machine, &b->in[i], &b->out[i - 1]);
+    for (uint32_t i = b->own_inputs - 1; i < b->outputs; i++) IRP_TRY(collect(b, i));
+    return IRP_OK;
+}
+
+static irp_status loop(body *b) {
+    irp_step *step = b->step;
+    /* With fewer than two inputs of its own, the places of M and cond hold captures. */
+    const irp_value *trips = step->call->input_count > 0 ? step->in[0] : NULL,
+                    *start = step->call->input_count > 1 ? step->in[1] : NULL;
+    for (uint32_t i = 2; i < b->own_inputs; i++) b->in[i] = irp_retain(step->in[i]);
+    bool condition = !start || start->cell[0].natural;
+    int64_t done = 0;
+    for (; (!start || condition) && (!trips || done < trips->cell[0].integer); done++)
+        IRP_TRY(loop_once(b, done, &condition));
+    for (uint32_t i = 2; i < b->own_inputs; i++) move(step->machine, &step->out[i - 2], &b->in[i]);
+    for (uint32_t i = b->own_inputs - 1; i < b->outputs; i++)
+        IRP_TRY(stack(b, i, done, 0, false, &step->out[i - 1]));
+    return IRP_OK;
+}
+
+static irp_status run_loop(irp_step *step) {
+    body b = {0};
+    IRP_TRY(open_body(step, IRP_LOOP_BODY, step->call->input_count, &b));
+    return close_body(&b, loop(&b));
+}
+
+static int64_t scan_setting(const irp_step *step, unsigned attribute, uint32_t index) {
+    return irp_i64_at(step->call->attribute[attribute], index);
+}
+
+static int scan_axis(const irp_step *step, uint32_t states, uint32_t input) {
+    int64_t axis = scan_setting(step, IRP_SCAN_INPUT_AXES, input - states);
+    return (int)(axis < 0 ? axis + step->in[input]->type.rank : axis);
+}
+
+static irp_status set_slice(body *b, uint32_t states, uint32_t input, int64_t iteration) {
+    const irp_value *whole = b->step->in[input];
+    int axis = scan_axis(b->step, states, input);
+    irp_type type = whole->type;
+    int64_t length = irp_remove_dim(&type, axis);
+    int64_t position =
+        scan_setting(b->step, IRP_SCAN_INPUT_DIRECTIONS, input - states) ? length - 1 - iteration : iteration;
+    type.layout = IRP_PLAIN;
+    irp_release(b->step->machine, &b->in[input]);
+    IRP_TRY(irp_new_value(b->step->machine, &type, &b->in[input]));
+    for (int64_t i = 0; i < b->in[input]->count; i++)
+        b->in[input]->cell[i] = whole->cell[stacked_index(&whole->type, axis, position, i)];
+    return IRP_OK;
+}
+
+static irp_status scan_once(body *b, uint32_t states, int64_t iteration) {
+    for (uint32_t i = states; i < b->own_inputs; i++) IRP_TRY(set_slice(b, states, i, iteration));
+    IRP_TRY(irp_run_graph(b->step->machine, &b->graph, b->in, b->out));
+    for (uint32_t i = 0; i < states; i++) move(b->step->machine, &b->in[i], &b->out[i]);
+    for (uint32_t i = states; i < b->outputs; i++) IRP_TRY(collect(b, i));
+    return IRP_OK;
+}
+
+static irp_status scan(body *b) {
+    irp_step *step = b->step;
+    uint32_t states = b->own_inputs - (uint32_t)irp_int(step->call, IRP_SCAN_INPUT_COUNT);
+    int64_t length = step->in[states]->type.dim[scan_axis(step, states, states)];
+    for (uint32_t i = 0; i < states; i++) b->in[i] = irp_retain(step->in[i]);
+    for (int64_t iteration = 0; iteration < length; iteration++) IRP_TRY(scan_once(b, states, iteration));
+    for (uint32_t i = 0; i < states; i++) move(step->machine, &step->out[i], &b->in[i]);
+    for (uint32_t i = states; i < b->outputs; i++)
+        IRP_TRY(stack(b, i, length, scan_setting(step, IRP_SCAN_OUTPUT_AXES, i - states),
+                      scan_setting(step, IRP_SCAN_OUTPUT_DIRECTIONS, i - states), &step->out[i]));
+    return IRP_OK;
+}
+
+static irp_status run_scan(irp_step *step) {
+    body b = {0};
+    IRP_TRY(open_body(step, IRP_SCAN_BODY, step->call->input_count, &b));
+    return close_body(&b, scan(&b));
+}
+
+const irp_kernel irp_control_kernels[] = {
+    {IRP_OP_IF, run_if}, {IRP_OP_LOOP, run_loop}, {IRP_OP_SCAN, run_scan}, {0}};

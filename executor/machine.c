@@ -1,0 +1,118 @@
+#include "executor/machine.h"
+
+#define DEFAULT_MEMORY ((uint64_t)1 << 32)
+#define DEFAULT_STEPS ((uint64_t)1 << 38)
+
+static void *resize_within_budget(void *context, void *block, size_t old_size, size_t new_size) {
+    irp_machine *machine = context;
+    machine->over_budget = new_size > machine->max_memory - (machine->memory - old_size);
+    if (machine->over_budget) return NULL;
+    void *moved = machine->outer->resize(machine->outer->context, block, old_size, new_size);
+    if (moved || new_size == 0) machine->memory = machine->memory - old_size + new_size;
+    return moved;
+}
+
+void irp_machine_start(irp_machine *machine, const irp_request *request, const irp_allocator *allocator,
+                       const irp_options *options) {
+    *machine = (irp_machine){
+        .allocator = {resize_within_budget, machine},
+        .outer = allocator,
+        .ck = irp_checker_make(options),
+        .max_memory = irp_min_u64(request->max_memory ? request->max_memory : DEFAULT_MEMORY, SIZE_MAX / 4),
+        .max_steps = request->max_steps ? request->max_steps : DEFAULT_STEPS};
+    machine->ck.mute_warnings = true; /* rules gave them when the model was opened */
+}
+
+void irp_machine_stop(irp_machine *machine) {
+    irp_drop_scratch(machine, 0);
+    irp_vector_free(&machine->allocator, &machine->scratch);
+    irp_vector_free(&machine->allocator, &machine->text);
+    irp_vector_free(&machine->allocator, &machine->text_ends);
+}
+
+irp_status irp_no_room(irp_machine *machine) {
+    IRP_REQUIRE(&machine->ck, !machine->over_budget, BUDGET,
+                "the run needs more than its memory budget of %" PRIu64 " bytes", machine->max_memory);
+    return IRP_OUT_OF_MEMORY(&machine->ck);
+}
+
+irp_status irp_spend(irp_machine *machine, uint64_t steps) {
+    IRP_REQUIRE(&machine->ck, steps <= machine->max_steps - machine->steps, BUDGET,
+                "the run needs more than its budget of %" PRIu64 " steps", machine->max_steps);
+    machine->steps += steps;
+    return IRP_OK;
+}
+
+static uint64_t saturating_product(uint64_t a, uint64_t b) {
+    uint64_t product;
+    return irp_mul_u64(a, b, &product) ? product : UINT64_MAX;
+}
+
+irp_status irp_charge(irp_step *step, uint64_t count, uint64_t each) {
+    return irp_spend(step->machine, saturating_product(count, each));
+}
+
+static irp_status allocate_zeroed(irp_machine *machine, uint64_t size, void **block) {
+    machine->over_budget = size > machine->max_memory;
+    *block = machine->over_budget ? NULL : resize_within_budget(machine, NULL, 0, (size_t)size);
+    if (!*block) return irp_failure(irp_no_room(machine));
+    memset(*block, 0, (size_t)size);
+    return IRP_OK;
+}
+
+irp_status irp_borrow(irp_machine *machine, uint64_t size, void **block) {
+    irp_vector *held = IRP_PUSH(&machine->allocator, &machine->scratch, irp_vector);
+    if (!held) return irp_failure(irp_no_room(machine));
+    *held = (irp_vector){0};
+    if (size == 0) size = 1;
+    IRP_TRY(allocate_zeroed(machine, size, block));
+    *held = (irp_vector){*block, (size_t)size, (size_t)size};
+    return irp_spend(machine, size / sizeof(irp_cell));
+}
+
+void irp_drop_scratch(irp_machine *machine, size_t mark) {
+    for (size_t i = mark / sizeof(irp_vector); i < IRP_ITEM_COUNT(machine->scratch, irp_vector); i++)
+        irp_vector_free(&machine->allocator, &IRP_ITEMS(machine->scratch, irp_vector)[i]);
+    machine->scratch.len = mark;
+}
+
+irp_status irp_scratch(irp_step *step, uint64_t count, uint64_t each, irp_cell **cells) {
+    void *block = NULL;
+    IRP_TRY(irp_borrow(step->machine, saturating_product(saturating_product(count, each), sizeof(irp_cell)),
+                       &block));
+    *cells = block;
+    return IRP_OK;
+}
+
+static uint64_t value_bytes(int64_t count) {
+    return irp_min_u64(saturating_product((uint64_t)count, sizeof(irp_cell)), INT64_MAX) + sizeof(irp_value);
+}
+
+irp_status irp_new_value(irp_machine *machine, const irp_type *type, irp_value **value) {
+    IRP_REQUIRE(&machine->ck,
+                irp_type_is_fixed(type) &&
+                    irp_element_in(type->element, IRP_STORABLE & ~(IRP_T(C64) | IRP_T(C128))) &&
+                    type->layout != IRP_NC4HW4,
+                RUNNABLE, "the executor holds no value of type %s", IRP_TYPE(&machine->ck, type));
+    int64_t count = irp_element_count(type);
+    void *block = NULL;
+    IRP_TRY(allocate_zeroed(machine, value_bytes(count), &block));
+    *value = block;
+    (*value)->references = 1;
+    (*value)->type = *type;
+    (*value)->count = count;
+    irp_status status = irp_spend(machine, (uint64_t)count);
+    if (status != IRP_OK) irp_release(machine, value);
+    return status;
+}
+
+irp_value *irp_retain(irp_value *value) {
+    if (value) value->references++;
+    return value;
+}
+
+void irp_release(irp_machine *machine, irp_value **value) {
+    if (*value && --(*value)->references == 0)
+        resize_within_budget(machine, *value, (size_t)value_bytes((*value)->count), 0);
+    *value = NULL;
+}

@@ -1,0 +1,47 @@
+/* The state of one run: budgets, values and strings. */
+#ifndef IRP_EXECUTOR_MACHINE_H
+#define IRP_EXECUTOR_MACHINE_H
+
+#include "executor/kernel.h"
+#include "format/vector.h"
+#include "irpack/run.h"
+
+struct irp_machine {
+    irp_allocator allocator; /* the caller's, with the memory budget applied */
+    const irp_allocator *outer;
+    irp_checker ck;
+    uint64_t max_memory, memory, max_steps, steps;
+    bool over_budget;           /* why the last allocation failed */
+    irp_vector text, text_ends; /* of every string seen; handle n is the one that ends at entry n - 1 */
+    irp_vector scratch;         /* irp_vector: the blocks of the kernels that are running */
+};
+
+/* machine.c */
+void irp_machine_start(irp_machine *machine, const irp_request *request, const irp_allocator *allocator,
+                       const irp_options *options);
+void irp_machine_stop(irp_machine *machine);
+/* Reports that an allocation failed, for the budget or for want of memory. */
+irp_status irp_no_room(irp_machine *machine);
+irp_status irp_spend(irp_machine *machine, uint64_t steps);
+/* Zeroed memory that lasts until irp_drop_scratch is given a mark, scratch.len, from before it. */
+irp_status irp_borrow(irp_machine *machine, uint64_t size, void **block);
+void irp_drop_scratch(irp_machine *machine, size_t mark);
+
+/* A value of zeros, with one reference. */
+irp_status irp_new_value(irp_machine *machine, const irp_type *type, irp_value **value);
+irp_value *irp_retain(irp_value *value);
+/* Drops a reference, if *value is not NULL, and makes it NULL. */
+void irp_release(irp_machine *machine, irp_value **value);
+
+/* cells.c: between cells and the encoding of a buffer. */
+irp_status irp_decode(irp_machine *machine, irp_span bytes, irp_value *value);
+uint64_t irp_encoded_size(const irp_machine *machine, const irp_value *value);
+/* `out` is zeroed, and has irp_encoded_size bytes. */
+void irp_encode(const irp_machine *machine, const irp_value *value, uint8_t *out);
+
+/* interpreter.c: `inputs` are borrowed, and NULL takes a default. `outputs` start as NULL, and those that are
+ * set are the caller's to release, even on failure. */
+irp_status irp_run_graph(irp_machine *machine, const irp_graph *graph, irp_value *const *inputs,
+                         irp_value **outputs);
+
+#endif

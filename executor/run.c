@@ -1,0 +1,133 @@
+/* irp_run: the caller's arrays in, and arrays out. */
+#include "executor/machine.h"
+
+struct irp_outputs {
+    irp_allocator allocator;
+    size_t size;
+    uint32_t count;
+    irp_array array[]; /* their bytes follow */
+};
+
+typedef struct {
+    irp_machine machine;
+    irp_request request;
+    irp_graph graph;
+    irp_value **value;    /* the inputs, and then the outputs */
+    int64_t *symbol_size; /* plus 1; 0 until an input has given it */
+} job;
+
+static irp_status check_symbols(job *j, const irp_type *declared, const irp_type *given) {
+    for (int i = 0; i < declared->rank; i++) {
+        if (declared->dim[i] >= IRP_UNKNOWN) continue;
+        uint32_t symbol = (uint32_t)IRP_SYMBOL_DIM(declared->dim[i]);
+        int64_t *size = &j->symbol_size[symbol];
+        IRP_REQUIRE(&j->machine.ck, *size == 0 || *size == given->dim[i] + 1, RUN_INPUT,
+                    "dimension '%s' is %" PRId64 " here, and %" PRId64 " elsewhere",
+                    IRP_NAME(irp_symbol_name(j->graph.model, symbol)), given->dim[i], *size - 1);
+        *size = given->dim[i] + 1;
+    }
+    return IRP_OK;
+}
+
+static irp_status take_input(job *j, uint32_t index) {
+    irp_checker *ck = &j->machine.ck;
+    const irp_array *given = &j->request.inputs[index];
+    const irp_type *type = &given->type;
+    irp_tensor tensor;
+    ck->place.tensor = irp_index_at(j->graph.inputs, index);
+    IRP_REQUIRE(ck,
+                irp_get_tensor(&j->graph, ck->place.tensor, &tensor) &&
+                    (type->element != IRP_UNTYPED || tensor.buffer != IRP_NONE),
+                RUN_INPUT, "input %" PRIu32 " is not given, and has no default", index);
+    if (type->element == IRP_UNTYPED) return IRP_OK;
+    IRP_REQUIRE(ck,
+                type->rank <= IRP_MAX_RANK && irp_type_is_fixed(type) && irp_size_fits(type) &&
+                    irp_types_agree(&tensor.type, type),
+                RUN_INPUT, "input %" PRIu32 " is given as %s, expected %s", index, IRP_TYPE(ck, type),
+                IRP_TYPE(ck, &tensor.type));
+    IRP_REQUIRE(ck,
+                type->element == IRP_STRING ? given->bytes.len >= irp_byte_size(type)
+                                            : given->bytes.len == irp_byte_size(type),
+                RUN_INPUT, "input %" PRIu32 " has %zu bytes; %s takes %" PRIu64, index, given->bytes.len,
+                IRP_TYPE(ck, type), irp_byte_size(type));
+    IRP_TRY(check_symbols(j, &tensor.type, type));
+    irp_type held = *type;
+    held.layout = tensor.type.layout;
+    IRP_TRY(irp_new_value(&j->machine, &held, &j->value[index]));
+    return irp_decode(&j->machine, given->bytes, j->value[index]);
+}
+
+static irp_status give_outputs(irp_machine *machine, irp_value *const *values, uint32_t count,
+                               irp_outputs **outputs) {
+    uint64_t size = sizeof(irp_outputs) + (uint64_t)count * sizeof(irp_array);
+    for (uint32_t i = 0; i < count; i++) {
+        machine->over_budget =
+            !irp_add_u64(size, irp_encoded_size(machine, values[i]), &size) || size > machine->max_memory;
+        if (machine->over_budget) return irp_no_room(machine);
+    }
+    irp_outputs *all = machine->allocator.resize(machine, NULL, 0, (size_t)size);
+    if (!all) return irp_no_room(machine);
+    memset(all, 0, (size_t)size);
+    all->allocator = *machine->outer;
+    all->size = (size_t)size;
+    all->count = count;
+    uint8_t *bytes = (uint8_t *)&all->array[count];
+    for (uint32_t i = 0; i < count; i++) {
+        all->array[i] = (irp_array){values[i]->type, {bytes, (size_t)irp_encoded_size(machine, values[i])}};
+        irp_encode(machine, values[i], bytes);
+        bytes += all->array[i].bytes.len;
+    }
+    *outputs = all;
+    return IRP_OK;
+}
+
+static irp_status run_job(job *j, irp_outputs **outputs) {
+    irp_checker *ck = &j->machine.ck;
+    uint32_t inputs = j->request.input_count;
+    irp_checker_enter(ck, &j->graph);
+    for (uint32_t i = 0; i < inputs; i++) IRP_TRY(take_input(j, i));
+    ck->place.tensor = IRP_NONE;
+    IRP_TRY(irp_run_graph(&j->machine, &j->graph, j->value, j->value + inputs));
+    return give_outputs(&j->machine, j->value + inputs, irp_index_count(j->graph.outputs), outputs);
+}
+
+static irp_status run_entry(job *j, const irp_model *model, irp_outputs **outputs) {
+    irp_checker *ck = &j->machine.ck;
+    irp_entry entry;
+    IRP_REQUIRE(
+        ck, irp_get_entry(model, j->request.entry, &entry) && irp_get_graph(model, entry.graph, &j->graph),
+        USAGE, "there is no entry %" PRIu32, j->request.entry);
+    IRP_REQUIRE(ck, j->request.input_count == irp_index_count(j->graph.inputs), RUN_INPUT,
+                "%" PRIu32 " inputs are given, expected %" PRIu32, j->request.input_count,
+                irp_index_count(j->graph.inputs));
+    uint64_t ports = (uint64_t)j->request.input_count + irp_index_count(j->graph.outputs);
+    void *values = NULL, *sizes = NULL;
+    IRP_TRY(irp_borrow(&j->machine, ports * sizeof(irp_value *), &values));
+    IRP_TRY(irp_borrow(&j->machine, (uint64_t)model->symbol_count * sizeof(int64_t), &sizes));
+    j->value = values;
+    j->symbol_size = sizes;
+    irp_status status = run_job(j, outputs);
+    for (uint64_t i = 0; i < ports; i++) irp_release(&j->machine, &j->value[i]);
+    return status;
+}
+
+irp_status irp_run(const irp_model *model, const irp_request *request, const irp_allocator *allocator,
+                   const irp_options *options, irp_outputs **outputs) {
+    job j = {0};
+    *outputs = NULL;
+    memcpy(&j.request, request, (size_t)irp_min_u64(request->size, sizeof j.request));
+    irp_machine_start(&j.machine, &j.request, allocator, options);
+    irp_status status = run_entry(&j, model, outputs);
+    irp_machine_stop(&j.machine);
+    return status;
+}
+
+bool irp_get_output(const irp_outputs *outputs, uint32_t index, irp_array *out) {
+    if (index >= outputs->count) return false;
+    *out = outputs->array[index];
+    return true;
+}
+
+void irp_outputs_free(irp_outputs *outputs) {
+    if (outputs) outputs->allocator.resize(outputs->allocator.context, outputs, outputs->size, 0);
+}
