@@ -129,7 +129,8 @@ void fuzz_check_file(irp_span file, irp_model *model) {
     FUZZ_ASSERT(fuzz_open(file, IRP_ALLOW_ALL, model) == IRP_OK && model->weights_verified);
     fuzz_walk(model);
     FUZZ_ASSERT(equals_then_free(fuzz_write_irp(model), file));
-    FUZZ_ASSERT(equals_then_free(fuzz_rebuild(model), file));
+    fixture rebuilt = fixture_rebuild(model);
+    FUZZ_ASSERT(equals_then_free(fixture_span(&rebuilt), file));
     check_json_form(model, file);
 }
 

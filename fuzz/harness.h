@@ -39,8 +39,6 @@ void fuzz_free(irp_span bytes);
 
 /* Calls every getter, reads every byte that they give, and checks what a runtime takes on trust. */
 void fuzz_walk(const irp_model *model);
-/* The file that the builder makes of the model's decoded fields. */
-irp_span fuzz_rebuild(const irp_model *model);
 
 /* All that is promised of an accepted file: it opens, walks, and comes back as the same bytes from the
  * writer, the builder and the JSON form. */

@@ -5,7 +5,7 @@
 
 #include "irpack/build.h"
 
-static void need(bool condition, const char *otherwise) {
+void fixture_need(bool condition, const char *otherwise) {
     if (condition) return;
     (void)fprintf(stderr, "fixture: %s\n", otherwise);
     abort();
@@ -57,7 +57,7 @@ void fixture_reseal(uint8_t *bytes, size_t size) {
 
 static fixture zeroed(uint64_t size) {
     fixture file = {calloc(size ? (size_t)size : 1, 1), (size_t)size};
-    need(file.bytes, "out of memory");
+    fixture_need(file.bytes, "out of memory");
     return file;
 }
 
@@ -77,7 +77,7 @@ static void *resize(void *context, void *block, size_t old_size, size_t new_size
         return NULL;
     }
     uint8_t *bytes = realloc(block, new_size);
-    need(bytes, "out of memory");
+    fixture_need(bytes, "out of memory");
     if (new_size > old_size) memset(bytes + old_size, 0xA5, new_size - old_size);
     return bytes;
 }
@@ -97,7 +97,8 @@ fixture fixture_write(const irp_model *model) {
     fixture file = zeroed(irp_written_size(model));
     memset(file.bytes, 0x5A, file.size);
     irp_allocator allocator = fixture_allocator(NULL);
-    need(irp_write(model, &(irp_sink){write_at, &file}, &allocator, NULL) == IRP_OK, "irp_write failed");
+    fixture_need(irp_write(model, &(irp_sink){write_at, &file}, &allocator, NULL) == IRP_OK,
+                 "irp_write failed");
     return file;
 }
 
@@ -105,7 +106,7 @@ static uint64_t patch_base(irp_span file, fixture_patch patch) {
     if (patch.part == PATCH_FILE) return 0;
     if (patch.part == PATCH_WEIGHTS) return irp_span_u64(file, IRP_HEADER_HEAD_SIZE);
     size_t entry = fixture_section_entry(file, patch.table);
-    need(entry, "the patched table is not in the file");
+    fixture_need(entry, "the patched table is not in the file");
     if (patch.part == PATCH_ENTRY) return entry;
     return irp_span_u64(file, entry + IRP_SECTION_OFFSET) +
            (uint64_t)patch.record * irp_record_bytes(patch.table);
@@ -122,7 +123,8 @@ void fixture_apply(fixture *file, fixture_patch patch) {
     }
     uint64_t at = patch_base(fixture_span(file), patch) + patch.offset;
     irp_span field = IRP_EMPTY;
-    need(irp_span_slice(fixture_span(file), at, patch.width, &field), "the patch is outside the file");
+    fixture_need(irp_span_slice(fixture_span(file), at, patch.width, &field),
+                 "the patch is outside the file");
     uint64_t old = irp_span_uint(field, 0, patch.width);
     irp_store(file->bytes + at, patch.value + (patch.relative ? old : 0), patch.width);
 }

@@ -25,9 +25,13 @@ static inline irp_span fixture_span(const fixture *file) {
 
 /* What follows aborts on a mistake in the test, and for lack of memory. */
 
+void fixture_need(bool condition, const char *otherwise);
 fixture fixture_copy(irp_span bytes);
 /* What irp_write gives. The model may be one from irp_builder_seal, which has not been validated. */
 fixture fixture_write(const irp_model *model);
+/* The file that a builder makes of what the getters give (rebuild.c). irp_write copies the tables, so only
+ * this shows a byte that no field determines. */
+fixture fixture_rebuild(const irp_model *model);
 
 /* An allocator on the heap that keeps accounts, and can refuse. Start from zero. */
 typedef struct {

@@ -14,10 +14,9 @@ fixture patched(const char *recipe, fixture_patch patch);
 #define EXPECT_VALID(recipe) expect_file(recipe_write(recipe), IRP_ALLOW_ALL, IRP_OK, "")
 #define EXPECT_INVALID(recipe, rules) expect_file(recipe_write(recipe), IRP_ALLOW_ALL, IRP_INVALID, rules)
 #define EXPECT_PATCH(recipe, patch, status, rules) \
-    expect_file(patched(recipe, (fixture_patch)patch), IRP_ALLOW_ALL, status, rules)
+    expect_file(patched(recipe, (fixture_patch[]){patch}[0]), IRP_ALLOW_ALL, status, rules)
 
-/* Asserts that the model, taken apart by the getters and put through a builder, gives `bytes` again. Writing
- * it directly would copy its tables, and so could not show a byte that nothing determines. */
+/* Asserts that the model gives `bytes` again, written as it is and rebuilt. */
 void expect_rebuilds_to(const irp_model *model, irp_span bytes);
 
 #endif

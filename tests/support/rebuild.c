@@ -1,0 +1,68 @@
+/* Feeds a model's decoded fields to the builder. */
+#include "format/builder.h"
+#include "tests/support/fixture.h"
+
+static void *room_for(irp_builder *builder, uint64_t count, size_t size) {
+    void *room = irp_builder_alloc(builder, count * size);
+    fixture_need(room, "out of memory");
+    return room;
+}
+
+static irp_indices decode(irp_builder *builder, irp_span list) {
+    uint32_t count = irp_index_count(list), *at = room_for(builder, count, sizeof *at);
+    for (uint32_t i = 0; i < count; i++) at[i] = irp_u32_at(list, i);
+    return (irp_indices){at, count};
+}
+
+static void rebuild_graph(irp_builder *builder, const irp_graph *graph) {
+    irp_draft *draft = irp_begin_graph(builder, graph->name);
+    irp_tensor tensor;
+    for (uint32_t t = 0; irp_get_tensor(graph, t, &tensor); t++) irp_add_tensor(draft, &tensor);
+    irp_node node;
+    for (uint32_t n = 0; irp_get_node(graph, n, &node); n++) {
+        irp_attribute *attributes = room_for(builder, node.attribute_count, sizeof *attributes);
+        for (uint32_t a = 0; a < node.attribute_count; a++)
+            fixture_need(irp_get_attribute(graph, n, a, &attributes[a]), "a getter failed");
+        irp_add_node(draft, node.op, node.name, decode(builder, node.inputs), decode(builder, node.outputs),
+                     attributes, node.attribute_count);
+    }
+    irp_end_graph(draft, decode(builder, graph->inputs), graph->capture_count,
+                  decode(builder, graph->outputs));
+}
+
+static void rebuild_entry(irp_builder *builder, const irp_model *model, uint32_t index) {
+    irp_entry entry;
+    irp_graph graph;
+    fixture_need(irp_get_entry(model, index, &entry), "a getter failed");
+    fixture_need(irp_get_graph(model, entry.graph, &graph), "a getter failed");
+    uint32_t inputs = irp_index_count(graph.inputs), count = inputs + irp_index_count(graph.outputs);
+    irp_span *names = room_for(builder, count, sizeof *names);
+    for (uint32_t i = 0; i < count; i++)
+        names[i] = i < inputs ? irp_input_name(model, index, i) : irp_output_name(model, index, i - inputs);
+    irp_add_entry(builder, entry.name, entry.graph, names);
+}
+
+fixture fixture_rebuild(const irp_model *model) {
+    irp_allocator heap = fixture_allocator(NULL);
+    irp_builder *builder = irp_builder_new(&heap);
+    builder->minor = model->private_.minor;
+    irp_extra_section extra;
+    irp_span key, value;
+    irp_graph graph;
+    for (uint32_t i = 0; irp_get_extra_section(model, i, &extra); i++)
+        irp_add_extra_section(builder, extra.kind, extra.bytes);
+    for (uint32_t i = 0; irp_get_metadata(model, i, &key, &value); i++) irp_add_metadata(builder, key, value);
+    for (uint32_t i = 0; i < model->symbol_count; i++) irp_add_symbol(builder, irp_symbol_name(model, i));
+    for (uint32_t i = 0; i < model->buffer_count; i++)
+        irp_add_buffer(builder, irp_buffer_data(model, i), (size_t)irp_buffer_size(model, i));
+    for (uint32_t i = 0; irp_get_graph(model, i, &graph); i++) rebuild_graph(builder, &graph);
+    for (uint32_t i = 0; i < model->entry_count; i++) rebuild_entry(builder, model, i);
+
+    irp_options options = IRP_OPTIONS_INIT;
+    options.flags = IRP_ALLOW_ALL;
+    irp_model rebuilt;
+    fixture_need(irp_finish(builder, &options, &rebuilt) == IRP_OK, "the rebuilt model is refused");
+    fixture file = fixture_write(&rebuilt);
+    irp_builder_free(builder);
+    return file;
+}
