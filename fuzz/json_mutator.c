@@ -74,8 +74,7 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t
     json_t *donor_root = json_loadb((const char *)donor, donor_size, JSON_ALLOW_NUL, NULL);
     change(&seed, root, donor_root);
     char *text = json_dumps(root, JSON_COMPACT);
-    size_t length = text && strlen(text) <= max_size ? strlen(text) : 0;
-    if (length) memcpy(out, text, length);
+    size_t length = deliver(text ? irp_str(text) : IRP_EMPTY, out, max_size);
     free(text);
     json_decref(root);
     json_decref(donor_root);

@@ -12,6 +12,13 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *donor, size_t donor_size,
                                  uint8_t *out, size_t max_size, unsigned seed);
 
+/* Ends a crossover: copies its result if that fits, and gives its length or 0. */
+static inline size_t deliver(irp_span result, uint8_t *out, size_t max_size) {
+    if (result.len > max_size) return 0;
+    memcpy(out, result.ptr, result.len);
+    return result.len;
+}
+
 static inline size_t random_below(unsigned *seed, size_t bound) {
     return (size_t)rand_r(seed) % bound;
 }

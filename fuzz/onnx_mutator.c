@@ -15,6 +15,7 @@ typedef struct {
 /* False unless `message` is a message with a field. Longer fields are likelier, up to a point. */
 static bool choose_field(unsigned *seed, irp_span message, choice *out) {
     size_t total = 0;
+    *out = (choice){.field.bytes = IRP_EMPTY};
     for (irp_span rest = message; rest.len;) {
         size_t start = message.len - rest.len;
         irp_pb_field field;
@@ -104,8 +105,7 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t
                                  uint8_t *out, size_t max_size, unsigned seed) {
     irp_vector changed = {0};
     put_changed_message(&changed, &seed, (irp_span){data, size}, (irp_span){donor, donor_size});
-    size_t length = changed.len <= max_size ? changed.len : 0;
-    if (length) memcpy(out, changed.bytes, length);
+    size_t length = deliver(irp_vector_span(&changed), out, max_size);
     irp_vector_free(irp_heap(), &changed);
     return length;
 }
