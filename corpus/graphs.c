@@ -11,8 +11,9 @@
 #define CALL(graph) RECIPE_CUSTOM(">") "body=graph:" #graph "; end;"
 #define CALLS_10(tens) \
     CALL(tens##0) \
-    CALL(tens##1) CALL(tens##2) CALL(tens##3) CALL(tens##4) CALL(tens##5) CALL(tens##6) CALL(tens##7) \
-        CALL(tens##8) CALL(tens##9)
+    CALL(tens##1) \
+    CALL(tens##2) \
+    CALL(tens##3) CALL(tens##4) CALL(tens##5) CALL(tens##6) CALL(tens##7) CALL(tens##8) CALL(tens##9)
 
 const corpus_case corpus_graphs[] = {
     {"G001-header-alone",

@@ -220,8 +220,8 @@ static void link_tensors(irp_draft *graph) {
     const irp_graph *view = irp_draft_view(graph);
     visit_edges(graph, view, NULL);
     uint32_t edges = 0;
-    for (uint32_t t = 0; t < view->tensor_count; t++) {
-        uint8_t *tensor = tensor_at(graph, t);
+    uint8_t *tensor;
+    for (uint32_t t = 0; (tensor = tensor_at(graph, t)) != NULL; t++) {
         uint32_t readers = load_u32(tensor + IRP_TENSOR_CONSUMERS_END);
         irp_store(tensor + IRP_TENSOR_CONSUMERS_END, edges, 4);
         edges += readers;

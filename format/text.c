@@ -71,9 +71,9 @@ static void put_escaped(text *t, irp_span s) {
     }
 }
 
-char *irp_escape(irp_span s, char *out, size_t capacity) {
+char *irp_escape(irp_span bytes, char *out, size_t capacity) {
     text t = text_begin(out, capacity);
-    put_escaped(&t, s);
+    put_escaped(&t, bytes);
     return out;
 }
 

@@ -42,10 +42,10 @@ typedef struct {
 /* The span of a C string, without its terminator. */
 irp_span irp_str(const char *text);
 
-/* Writes `text` as valid UTF-8 that is safe for a terminal: backslashes are doubled, and control characters,
+/* Writes `bytes` as valid UTF-8 that is safe for a terminal: backslashes are doubled, and control characters,
  * direction overrides and stray bytes become \xNN. Text that does not fit ends in "...". `capacity` is at
- * least 4; 4 * text.len + 4 always suffices. Returns `out`, terminated. */
-char *irp_escape(irp_span text, char *out, size_t capacity);
+ * least 4; 4 * bytes.len + 4 always suffices. Returns `out`, terminated. */
+char *irp_escape(irp_span bytes, char *out, size_t capacity);
 
 typedef enum { IRP_ERROR = 0, IRP_WARNING = 1 } irp_severity;
 

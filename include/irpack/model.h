@@ -214,7 +214,7 @@ irp_span irp_output_name(const irp_model *model, uint32_t entry, uint32_t index)
 irp_span irp_symbol_name(const irp_model *model, uint32_t index);
 
 /* Runs the node's rule again; an index past the end gives IRP_UNCHECKED. */
-irp_node_state irp_get_node_state(const irp_graph *graph, uint32_t node);
+irp_node_state irp_get_node_state(const irp_graph *graph, uint32_t index);
 
 /* "Conv"; NULL for a code that this release does not know. */
 const char *irp_op_name(irp_op op);

@@ -13,8 +13,10 @@ fixture patched(const char *recipe, fixture_patch patch);
 
 #define EXPECT_VALID(recipe) expect_file(recipe_write(recipe), IRP_ALLOW_ALL, IRP_OK, "")
 #define EXPECT_INVALID(recipe, rules) expect_file(recipe_write(recipe), IRP_ALLOW_ALL, IRP_INVALID, rules)
+/* NOLINTBEGIN(bugprone-macro-parentheses): a patch is an initializer in braces */
 #define EXPECT_PATCH(recipe, patch, status, rules) \
     expect_file(patched(recipe, (fixture_patch[]){patch}[0]), IRP_ALLOW_ALL, status, rules)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Asserts that the model gives `bytes` again, written as it is and rebuilt. */
 void expect_rebuilds_to(const irp_model *model, irp_span bytes);

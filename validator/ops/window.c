@@ -71,6 +71,7 @@ static irp_status count_spatial_axes(irp_call *call, int rank, int *spatial) {
 
 static irp_status check_channels(irp_call *call, const irp_type *x, const irp_type *w) {
     int64_t groups = irp_int(call, IRP_CONV_GROUP), channels = irp_dim(x, 1), filters = irp_dim(w, 0);
+    /* NOLINTBEGIN(clang-analyzer-core.DivideZero): the row's least group, 1, has been checked */
     IRP_REQUIRE(call->ck,
                 channels < 0 || (channels % groups == 0 && irp_dims_agree(channels / groups, irp_dim(w, 1))),
                 CHANNELS,
@@ -79,6 +80,7 @@ static irp_status check_channels(irp_call *call, const irp_type *x, const irp_ty
                 IRP_TYPE(call->ck, x), channels, IRP_TYPE(call->ck, w), groups);
     IRP_REQUIRE(call->ck, filters < 0 || filters % groups == 0, CHANNELS,
                 "%" PRId64 " filters do not divide into %" PRId64 " groups", filters, groups);
+    /* NOLINTEND(clang-analyzer-core.DivideZero) */
     return IRP_OK;
 }
 
