@@ -176,6 +176,8 @@
       "It runs no unchecked node, and holds no sequence, complex number or stripped constant.") \
     X(BUDGET, "R004", LIMIT, "A run stays within its budgets of memory and steps.", \
       "A small file can ask for a huge tensor or an endless loop. Raise the budget if the model is trusted.") \
+    X(ARRAY_FILE, "R005", MISUSE, "An input or output is one whole .npy array, of a type that models have.", \
+      "The fault is not in the model. Write each input with numpy.save, as numbers, str or bytes.") \
     X(ALL_PROVED, "P001", INVALID, "Every node is proved, unless the caller allows deferred ones.", \
       "Give the inputs fixed shapes, or pass IRP_ALLOW_DEFERRED.") \
     X(ALL_CHECKED, "P002", INVALID, "Every node has a rule, unless the caller allows unchecked ones.", \

@@ -1,4 +1,6 @@
 /* Replacing a file whole or not at all: write beside it, flush, then rename. */
+#include "host/save.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -20,6 +22,13 @@ typedef struct {
     int write_error;
     const irp_options *options;
 } output;
+
+/* A model in a format, or else bytes. */
+typedef struct {
+    const irp_model *model;
+    const irp_format *format;
+    irp_span bytes;
+} content;
 
 /* A link is followed, as it would be by writing in place. */
 static irp_status find_target(irp_checker *ck, const char *path, output *out) {
@@ -108,20 +117,40 @@ static void pass_on(void *context, const irp_finding *finding) {
         out->options->on_finding(out->options->context, finding);
 }
 
-static irp_status save(irp_checker *ck, const irp_model *model, const irp_format *format, output *out) {
+static irp_status save(irp_checker *ck, const content *what, output *out) {
     int error = create(out);
     IRP_REQUIRE(ck, !error, READABLE, "cannot create a file in '%s': %s", IRP_NAME(irp_str(out->folder)),
                 strerror(error));
     irp_checker writer = *ck;
     writer.options.on_finding = pass_on;
     writer.options.context = out;
-    irp_status status = format->write(model, &writer, &(irp_sink){write_at, out});
+    irp_status status = IRP_OK;
+    if (what->model)
+        status = what->format->write(what->model, &writer, &(irp_sink){write_at, out});
+    else
+        (void)write_at(out, 0, what->bytes.ptr, what->bytes.len);
     if (!out->write_error) IRP_TRY(status);
     error = out->write_error ? out->write_error : publish(out);
     IRP_REQUIRE(ck, !error, READABLE, "cannot write: %s%s", strerror(error),
                 out->replaces ? "; the old file is unchanged" : "");
     sync_folder(out->folder);
     return IRP_OK;
+}
+
+static irp_status replace_file(irp_checker *ck, const char *path, const content *what) {
+    output out = {.fd = -1, .options = &ck->options};
+    irp_status status = find_target(ck, path, &out);
+    if (status == IRP_OK) status = save(ck, what, &out);
+    if (out.fd >= 0) (void)close(out.fd);
+    if (out.temporary) (void)unlink(out.temporary);
+    free(out.temporary);
+    free(out.folder);
+    free(out.target);
+    return status;
+}
+
+irp_status irp_save_bytes(irp_checker *ck, const char *path, irp_span bytes) {
+    return replace_file(ck, path, &(content){.bytes = bytes});
 }
 
 irp_status irp_save(const irp_model *model, const char *path, const irp_options *options) {
@@ -131,13 +160,5 @@ irp_status irp_save(const irp_model *model, const char *path, const irp_options 
     const irp_format *format = irp_format_by_extension(path);
     IRP_REQUIRE(&ck, format && format->write, USAGE,
                 "the output's name must end in .irp or .json, which chooses its format");
-    output out = {.fd = -1, .options = &ck.options};
-    irp_status status = find_target(&ck, path, &out);
-    if (status == IRP_OK) status = save(&ck, model, format, &out);
-    if (out.fd >= 0) (void)close(out.fd);
-    if (out.temporary) (void)unlink(out.temporary);
-    free(out.temporary);
-    free(out.folder);
-    free(out.target);
-    return status;
+    return replace_file(&ck, path, &(content){model, format});
 }

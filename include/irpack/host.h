@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "irpack/build.h"
+#include "irpack/run.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -34,6 +35,15 @@ bool irp_has_model_extension(const char *path);
 /* Writes a model in the format that the extension of `path` names: .irp or .json. The file at `path` is
  * replaced whole or not at all, whatever fails and whenever the process dies. */
 IRP_MUST_USE irp_status irp_save(const irp_model *model, const char *path, const irp_options *options);
+
+/* Reads a NumPy .npy file (docs/executor.md). NumPy saves bf16 and the types of 8 bits or fewer that it lacks
+ * as raw bytes, which are taken to be of type `declared`. On failure *array is NULL. */
+IRP_MUST_USE irp_status irp_load_array(const char *path, irp_element declared, const irp_options *options,
+                                       irp_array **array);
+/* Frees what irp_load_array gave. Accepts NULL. */
+void irp_array_free(irp_array *array);
+/* Writes a .npy file, whole or not at all. */
+IRP_MUST_USE irp_status irp_save_array(const irp_array *array, const char *path, const irp_options *options);
 
 /* A report on any number of files (docs/reports.md). For each file: irp_report_begin, then irp_load with
  * irp_report_finding as the callback and the report as its context, then irp_report_end. */

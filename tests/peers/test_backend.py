@@ -1,0 +1,122 @@
+"""ONNX's backend node tests that use only operators with a rule give their expected outputs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx.backend.test.loader import load_model_tests
+from running import Refused, irpack_run, onnxruntime_session
+
+OPERATOR_NAMES = """
+    Abs Neg Sign Floor Ceil Round Sqrt Reciprocal Exp Log Erf Sin Cos Tanh Sigmoid Relu LeakyRelu PRelu Elu
+    Selu Gelu Softplus HardSigmoid HardSwish Clip Not IsNaN IsInf Cast CastLike Identity Dropout
+    Add Sub Mul Div Mod Pow Min Max Sum Mean Equal Less LessOrEqual Greater GreaterOrEqual And Or Xor Where
+    ReduceSum ReduceMean ReduceMax ReduceMin ReduceProd ReduceL2 ArgMax ArgMin CumSum TopK Softmax LogSoftmax
+    Conv ConvTranspose MaxPool AveragePool GlobalAveragePool GlobalMaxPool Resize Upsample Gemm MatMul
+    BatchNormalization InstanceNormalization LayerNormalization LRN LSTM GRU
+    Constant ConstantOfShape Shape Size Range Reshape Flatten Squeeze Unsqueeze Transpose Concat Split Slice
+    Pad Tile Expand Gather GatherElements GatherND ScatterND OneHot Trilu DepthToSpace SpaceToDepth
+    QuantizeLinear DequantizeLinear DynamicQuantizeLinear QLinearConv QLinearMatMul ConvInteger MatMulInteger
+    If Loop Scan
+"""
+OPERATORS = set(OPERATOR_NAMES.split())
+ORDINARY_NAMES = "BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 FLOAT16 FLOAT DOUBLE"
+ORDINARY_TYPES = {getattr(onnx.TensorProto, name) for name in ORDINARY_NAMES.split()}
+
+AS_ONNXRUNTIME = "as onnxruntime"
+# Tests that do not give the expected outputs: the rule that refuses each, or AS_ONNXRUNTIME; and why.
+EXCEPTIONS = {
+    "test_qlinearmatmul_?D_int8_*": (
+        AS_ONNXRUNTIME,
+        "the expected outputs wrap where the operator saturates",
+    ),
+}
+
+
+@dataclass
+class Case:
+    folder: Path
+    rtol: float
+    atol: float
+    graph: onnx.GraphProto
+
+    def is_ordinary(self) -> bool:
+        ports = [*self.graph.input, *self.graph.output]
+        return all(port.type.tensor_type.elem_type in ORDINARY_TYPES for port in ports)
+
+    def exception(self) -> tuple[str, str] | None:
+        return next((row for pattern, row in EXCEPTIONS.items() if fnmatch(self.folder.name, pattern)), None)
+
+    def arrays(self, kind: str, count: int) -> list[np.ndarray]:
+        paths = [self.folder / "test_data_set_0" / f"{kind}_{index}.pb" for index in range(count)]
+        return [onnx.numpy_helper.to_array(onnx.load_tensor(path)) for path in paths]
+
+
+def nodes_of(graph: onnx.GraphProto) -> Iterator[onnx.NodeProto]:
+    for node in graph.node:
+        yield node
+        for attribute in node.attribute:
+            yield from nodes_of(attribute.g)
+
+
+def select() -> Iterator[Case]:
+    for test in sorted(load_model_tests(kind="node"), key=lambda test: test.name):
+        graph = onnx.load(Path(test.model_dir) / "model.onnx").graph
+        known = all(node.domain in ("", "ai.onnx") and node.op_type in OPERATORS for node in nodes_of(graph))
+        # A .npy file holds no sequence or optional.
+        if known and all(port.type.HasField("tensor_type") for port in [*graph.input, *graph.output]):
+            yield Case(Path(test.model_dir), test.rtol, test.atol, graph)
+
+
+CASES = list(select())
+
+
+def assert_similar(found: np.ndarray, expected: np.ndarray, case: Case) -> None:
+    assert found.shape == expected.shape
+    if expected.dtype == object:
+        assert found.tolist() == expected.tolist()
+        return
+    if found.dtype.kind == "V":
+        assert expected.dtype.type.__module__ == "ml_dtypes"
+        found = found.view(expected.dtype)
+    assert found.dtype == expected.dtype
+    if expected.dtype.kind in "biu":
+        np.testing.assert_array_equal(found, expected)
+    else:
+        np.testing.assert_allclose(found.astype(float), expected.astype(float), case.rtol, case.atol)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.folder.name)
+def test_node(case: Case, tmp_path: Path) -> None:
+    model = case.folder / "model.onnx"
+    names = [port.name for port in case.graph.input]
+    inputs = dict(zip(names, case.arrays("input", len(names)), strict=True))
+    expected = case.arrays("output", len(case.graph.output))
+    outcome, reason = case.exception() or (None, None)
+    if outcome == AS_ONNXRUNTIME:
+        listed, expected = expected, onnxruntime_session(model).run(None, inputs)
+        assert not np.array_equal(listed[0], expected[0]), "this is no exception"
+    elif outcome:
+        with pytest.raises(Refused, match=f"error {outcome}: "):
+            irpack_run(model, inputs, tmp_path)
+        pytest.xfail(reason)
+    for found, wanted in zip(irpack_run(model, inputs, tmp_path), expected, strict=True):
+        assert_similar(found, wanted, case)
+    if outcome:
+        pytest.xfail(reason)
+
+
+def test_the_selection_is_whole(capsys: pytest.CaptureFixture[str]) -> None:
+    """test_node holds each case that is no exception to its expected outputs."""
+    for pattern in EXCEPTIONS:
+        assert any(fnmatch(case.folder.name, pattern) for case in CASES), pattern
+    for ordinary, title, least in ((True, "ordinary", 985), (False, "other", 100)):
+        cases = [case for case in CASES if case.is_ordinary() == ordinary]
+        held = sum(not case.exception() for case in cases)
+        with capsys.disabled():
+            print(f"\n{title} types: {held} of {len(cases)} node tests must give the expected outputs")
+        assert held >= least
