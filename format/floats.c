@@ -1,5 +1,6 @@
 #include "format/floats.h"
 
+#include <float.h>
 #include <math.h>
 
 #define NO_CODE UINT32_MAX
@@ -68,9 +69,13 @@ static uint64_t round_magnitude(const small_float *f, double magnitude) {
     return code < one ? 0 : code - one;
 }
 
+static double limit(double value, double largest) {
+    return value > largest ? largest : value < -largest ? -largest : value;
+}
+
 uint64_t irp_float_to_bits(unsigned element, double value, bool saturate) {
-    if (element == IRP_F64) return double_bits(value);
-    if (element == IRP_F32) return irp_f32_bits((float)value);
+    if (element == IRP_F64) return double_bits(saturate ? limit(value, DBL_MAX) : value);
+    if (element == IRP_F32) return irp_f32_bits((float)(saturate ? limit(value, FLT_MAX) : value));
     const small_float *f = &formats[element];
     uint32_t sign = signbit(value) ? f->sign : 0;
     if (isnan(value)) return f->nan == NO_CODE ? f->sign : f->nan;

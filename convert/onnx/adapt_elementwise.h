@@ -1,0 +1,14 @@
+/* Adapters for older versions of the operators that work element by element. */
+#ifndef IRP_CONVERT_ONNX_ADAPT_ELEMENTWISE_H
+#define IRP_CONVERT_ONNX_ADAPT_ELEMENTWISE_H
+
+#include "convert/onnx/importer.h"
+
+/* Before opset 11, Clip's bounds are f32 attributes, whatever its input is. */
+irp_status irp_onnx_adapt_clip(onnx_node *node, irp_emission *emission);
+/* Before opset 10, Dropout's mask has the type of its data. */
+irp_status irp_onnx_adapt_dropout(onnx_node *node, irp_emission *emission);
+/* Before opset 8, Min, Max, Sum and Mean do not broadcast. */
+irp_status irp_onnx_adapt_same_shapes(onnx_node *node, irp_emission *emission);
+
+#endif
