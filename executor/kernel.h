@@ -45,6 +45,9 @@ typedef struct {
     /* Subgraphs. */ \
     X(control) \
     /* Element by element, and quantization. */ \
+    X(unary) \
+    X(binary) \
+    X(cast) \
     /* Reductions, normalization and recurrence. */ \
     /* Windows and matrices. */ \
     /* Shapes and data movement. */

@@ -72,7 +72,7 @@ static irp_status run_map(irp_step *step) {
 
 static irp_status run_is_nan(irp_step *step) {
     for (int64_t i = 0; i < step->in[0]->count; i++)
-        step->out[0]->cell[i].natural = isnan(step->in[0]->cell[i].real) != 0;
+        step->out[0]->cell[i].natural = (bool)isnan(step->in[0]->cell[i].real);
     return IRP_OK;
 }
 

@@ -10,8 +10,57 @@
     X(LOOP, 5) \
     X(SCAN, 6) \
     /* Element by element: 16 to 95. */ \
+    X(ABS, 16) \
+    X(NEG, 17) \
+    X(SIGN, 18) \
+    X(FLOOR, 19) \
+    X(CEIL, 20) \
+    X(ROUND, 21) \
+    X(SQRT, 22) \
+    X(RECIPROCAL, 23) \
+    X(EXP, 24) \
+    X(LOG, 25) \
+    X(ERF, 26) \
+    X(SIN, 27) \
+    X(COS, 28) \
+    X(TANH, 29) \
+    X(SIGMOID, 30) \
     X(RELU, 31) \
+    X(LEAKY_RELU, 32) \
+    X(PRELU, 33) \
+    X(ELU, 34) \
+    X(SELU, 35) \
+    X(GELU, 36) \
+    X(SOFTPLUS, 37) \
+    X(HARD_SIGMOID, 38) \
+    X(HARD_SWISH, 39) \
+    X(CLIP, 40) \
+    X(NOT, 41) \
+    X(IS_NAN, 42) \
+    X(IS_INF, 43) \
+    X(CAST, 44) \
+    X(CAST_LIKE, 45) \
+    X(IDENTITY, 46) \
+    X(DROPOUT, 47) \
     X(ADD, 64) \
+    X(SUB, 65) \
+    X(MUL, 66) \
+    X(DIV, 67) \
+    X(MOD, 68) \
+    X(POW, 69) \
+    X(MIN, 70) \
+    X(MAX, 71) \
+    X(SUM, 72) \
+    X(MEAN, 73) \
+    X(EQUAL, 74) \
+    X(LESS, 75) \
+    X(LESS_OR_EQUAL, 76) \
+    X(GREATER, 77) \
+    X(GREATER_OR_EQUAL, 78) \
+    X(AND, 79) \
+    X(OR, 80) \
+    X(XOR, 81) \
+    X(WHERE, 82) \
     /* Reductions, normalization and recurrence: 96 to 127. */ \
     /* Windows and matrices: 128 to 159. */ \
     X(CONV, 128) \
@@ -19,7 +68,10 @@
     X(MAT_MUL, 137) \
     /* Shapes and data movement: 160 to 207. */ \
     X(RESHAPE, 164) \
-    /* Quantization: 208 to 223. */
+    /* Quantization: 208 to 223. */ \
+    X(QUANTIZE_LINEAR, 208) \
+    X(DEQUANTIZE_LINEAR, 209) \
+    X(DYNAMIC_QUANTIZE_LINEAR, 210)
 
 #define IRP_OP_ENUMERATOR(name, code) IRP_OP_##name = (code),
 typedef enum { IRP_OPERATORS(IRP_OP_ENUMERATOR) IRP_OP_MAX_CODE = 0xFFFF } irp_op;
