@@ -49,6 +49,9 @@ typedef struct {
     X(binary) \
     X(cast) \
     /* Reductions, normalization and recurrence. */ \
+    X(reduce) \
+    X(normalize) \
+    X(recurrent) \
     /* Windows and matrices. */ \
     /* Shapes and data movement. */
 

@@ -28,6 +28,8 @@ typedef struct {
     /* Runs last before the node is emitted. It may change its operator, its inputs and its results, point it
      * at other attributes, and emit nodes before it. */
     irp_status (*adapt)(onnx_node *node, irp_emission *emission);
+    /* Whether the node has the row's meaning; if not, it is Custom. NULL: every node has. */
+    bool (*covers)(const onnx_node *node);
 } onnx_operator;
 
 /* Sorted by name, bytewise, and then by opset. NULL past the end. */

@@ -173,6 +173,7 @@ irp_status irp_onnx_translate(onnx_node *node, irp_span domain, uint32_t opset) 
     onnx_import *import = node->scope->import;
     irp_span op_type = node->field[NODE_OP_TYPE].bytes;
     const onnx_operator *row = domain.len ? NULL : irp_onnx_find_operator(op_type, opset);
+    if (row && row->covers && !row->covers(node)) row = NULL;
     node->stored.len = node->stored_values.len = node->stored_sources.len = 0;
     if (row)
         IRP_TRY(store_by_row(node, row, opset));

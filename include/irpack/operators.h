@@ -62,6 +62,24 @@
     X(XOR, 81) \
     X(WHERE, 82) \
     /* Reductions, normalization and recurrence: 96 to 127. */ \
+    X(REDUCE_SUM, 96) \
+    X(REDUCE_MEAN, 97) \
+    X(REDUCE_MAX, 98) \
+    X(REDUCE_MIN, 99) \
+    X(REDUCE_PROD, 100) \
+    X(REDUCE_L2, 101) \
+    X(ARG_MAX, 106) \
+    X(ARG_MIN, 107) \
+    X(CUM_SUM, 108) \
+    X(TOP_K, 109) \
+    X(SOFTMAX, 110) \
+    X(LOG_SOFTMAX, 111) \
+    X(BATCH_NORMALIZATION, 112) \
+    X(INSTANCE_NORMALIZATION, 113) \
+    X(LAYER_NORMALIZATION, 114) \
+    X(LRN, 115) \
+    X(LSTM, 120) \
+    X(GRU, 121) \
     /* Windows and matrices: 128 to 159. */ \
     X(CONV, 128) \
     X(MAX_POOL, 130) \

@@ -1,0 +1,198 @@
+/* Operators that work along axes: reductions, running sums, selection and softmax. */
+#include "validator/ops/reduce.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "executor/kernel.h"
+
+#define SIGN_BIT ((uint64_t)1 << 63)
+
+/* An integer that orders cells as their values do. The two zeros are equal, and NaN is above all. */
+static uint64_t order_key(const irp_value *of, irp_cell cell) {
+    if (!irp_is_real(of)) return irp_is_signed(of) ? cell.natural ^ SIGN_BIT : cell.natural;
+    if (isnan(cell.real)) return UINT64_MAX;
+    return cell.real < 0 ? ~cell.natural : cell.natural | SIGN_BIT;
+}
+
+/* How well a cell does in a search for the greatest, or the least. NaN wins both. */
+static uint64_t merit(const irp_value *of, irp_cell cell, bool greatest) {
+    uint64_t key = order_key(of, cell);
+    return greatest || (irp_is_real(of) && isnan(cell.real)) ? key : ~key;
+}
+
+static irp_cell add(const irp_value *of, irp_cell a, irp_cell b) {
+    return irp_is_real(of) ? (irp_cell){.real = a.real + b.real}
+                           : (irp_cell){.natural = a.natural + b.natural};
+}
+
+static irp_cell start_reduction(irp_op op, unsigned element) {
+    switch (op) {
+    case IRP_OP_REDUCE_MAX: return irp_cell_from_real(element, element == IRP_BOOL ? 0 : -HUGE_VAL);
+    case IRP_OP_REDUCE_MIN: return irp_cell_from_real(element, HUGE_VAL);
+    case IRP_OP_REDUCE_PROD: return irp_cell_from_real(element, 1);
+    default: return (irp_cell){.real = 0};
+    }
+}
+
+/* The sum of squares is a real, whatever the element type. */
+static irp_cell extend_reduction(irp_op op, const irp_value *x, irp_cell total, irp_cell cell) {
+    bool greatest = op == IRP_OP_REDUCE_MAX;
+    switch (op) {
+    case IRP_OP_REDUCE_MAX:
+    case IRP_OP_REDUCE_MIN: return merit(x, cell, greatest) > merit(x, total, greatest) ? cell : total;
+    case IRP_OP_REDUCE_PROD:
+        return irp_is_real(x) ? (irp_cell){.real = total.real * cell.real}
+                              : (irp_cell){.natural = total.natural * cell.natural};
+    case IRP_OP_REDUCE_L2: {
+        double real = irp_cell_to_real(x->type.element, cell);
+        return (irp_cell){.real = total.real + real * real};
+    }
+    default: return add(x, total, cell);
+    }
+}
+
+static irp_cell finish_reduction(irp_op op, const irp_value *x, irp_cell total, int64_t members) {
+    if (op == IRP_OP_REDUCE_L2) return irp_cell_from_real(x->type.element, sqrt(total.real));
+    if (op != IRP_OP_REDUCE_MEAN) return total;
+    if (members == 0) return irp_cell_from_real(x->type.element, (double)NAN);
+    if (irp_is_real(x)) return (irp_cell){.real = total.real / (double)members};
+    return irp_is_signed(x) ? (irp_cell){.integer = total.integer / members}
+                            : (irp_cell){.natural = total.natural / (uint64_t)members};
+}
+
+static irp_status run_reduce(irp_step *step) {
+    const irp_value *x = step->in[0];
+    irp_value *y = step->out[0];
+    uint32_t axes;
+    bool complete;
+    IRP_TRY(irp_reduced_axes(step->call, &axes, &complete));
+    irp_type kept = x->type;
+    for (int i = 0; i < kept.rank; i++)
+        if (axes >> i & 1) kept.dim[i] = 1;
+    for (int64_t i = 0; i < y->count; i++) y->cell[i] = start_reduction(step->op, x->type.element);
+    for (int64_t i = 0; i < x->count; i++) {
+        irp_cell *total = &y->cell[irp_broadcast_index(&kept, &x->type, i)];
+        *total = extend_reduction(step->op, x, *total, x->cell[i]);
+    }
+    for (int64_t i = 0; i < y->count; i++)
+        y->cell[i] = finish_reduction(step->op, x, y->cell[i], x->count / y->count);
+    return IRP_OK;
+}
+
+/* A tensor that is not empty, seen as `count` lines of `length` cells that lie `stride` apart. */
+typedef struct {
+    int64_t count, length, stride;
+} lines;
+
+/* With `flatten`, a line covers the later axes too. */
+static lines lines_along(const irp_value *value, int64_t axis, bool flatten) {
+    const irp_type *type = &value->type;
+    int from = (int)(axis < 0 ? axis + type->rank : axis), to = flatten ? type->rank : from + 1;
+    int64_t length = irp_extent(type, from, to);
+    return (lines){value->count / length, length, irp_extent(type, to, type->rank)};
+}
+
+static int64_t place(lines all, int64_t line, int64_t i) {
+    return (line / all.stride * all.length + i) * all.stride + line % all.stride;
+}
+
+static irp_status run_arg(irp_step *step) {
+    const irp_value *x = step->in[0];
+    lines all = lines_along(x, irp_int(step->call, IRP_ARG_AXIS), false);
+    bool last = irp_int(step->call, IRP_ARG_LAST_INDEX);
+    for (int64_t line = 0; line < all.count; line++) {
+        uint64_t best = 0;
+        for (int64_t i = 0; i < all.length; i++) {
+            uint64_t own = merit(x, x->cell[place(all, line, i)], step->op == IRP_OP_ARG_MAX);
+            if (own < best || (own == best && !last)) continue;
+            best = own;
+            step->out[0]->cell[line].integer = i;
+        }
+    }
+    return IRP_OK;
+}
+
+static irp_status run_cum_sum(irp_step *step) {
+    const irp_value *x = step->in[0];
+    lines all = lines_along(x, step->in[1]->cell[0].integer, false);
+    bool exclusive = irp_int(step->call, IRP_CUM_SUM_EXCLUSIVE),
+         reverse = irp_int(step->call, IRP_CUM_SUM_REVERSE);
+    for (int64_t line = 0; line < all.count; line++) {
+        irp_cell before = {0};
+        for (int64_t i = 0; i < all.length; i++) {
+            int64_t at = place(all, line, reverse ? all.length - 1 - i : i);
+            irp_cell after = add(x, before, x->cell[at]);
+            step->out[0]->cell[at] = exclusive ? before : after;
+            before = after;
+        }
+    }
+    return IRP_OK;
+}
+
+/* A candidate is two cells. */
+enum { KEY, INDEX, CANDIDATE_CELLS };
+
+static int compare_candidates(const void *left, const void *right) {
+    const irp_cell *a = left, *b = right;
+    int by = a[KEY].natural != b[KEY].natural ? KEY : INDEX;
+    return (a[by].natural > b[by].natural) - (a[by].natural < b[by].natural);
+}
+
+static irp_status run_top_k(irp_step *step) {
+    const irp_value *x = step->in[0];
+    int64_t axis = irp_int(step->call, IRP_TOP_K_AXIS);
+    bool largest = irp_int(step->call, IRP_TOP_K_LARGEST);
+    lines from = lines_along(x, axis, false), to = lines_along(step->out[0], axis, false);
+    irp_cell *candidates = NULL;
+    IRP_TRY(irp_charge(step, (uint64_t)x->count, (uint64_t)log2((double)from.length)));
+    IRP_TRY(irp_scratch(step, (uint64_t)from.length, CANDIDATE_CELLS, &candidates));
+    for (int64_t line = 0; line < from.count; line++) {
+        for (int64_t i = 0; i < from.length; i++) {
+            uint64_t key = order_key(x, x->cell[place(from, line, i)]);
+            candidates[i * CANDIDATE_CELLS + KEY].natural = largest ? ~key : key;
+            candidates[i * CANDIDATE_CELLS + INDEX].integer = i;
+        }
+        qsort(candidates, (size_t)from.length, CANDIDATE_CELLS * sizeof *candidates, compare_candidates);
+        for (int64_t i = 0; i < to.length; i++) {
+            int64_t index = candidates[i * CANDIDATE_CELLS + INDEX].integer;
+            step->out[0]->cell[place(to, line, i)] = x->cell[place(from, line, index)];
+            step->out[1]->cell[place(to, line, i)].integer = index;
+        }
+    }
+    return IRP_OK;
+}
+
+static irp_status run_softmax(irp_step *step) {
+    const irp_cell *x = step->in[0]->cell;
+    lines all = lines_along(step->in[0], irp_int(step->call, IRP_SOFTMAX_AXIS),
+                            irp_int(step->call, IRP_SOFTMAX_FLATTEN));
+    for (int64_t line = 0; line < all.count; line++) {
+        double peak = -HUGE_VAL, sum = 0;
+        for (int64_t i = 0; i < all.length; i++) peak = fmax(peak, x[place(all, line, i)].real);
+        for (int64_t i = 0; i < all.length; i++) sum += exp(x[place(all, line, i)].real - peak);
+        for (int64_t i = 0; i < all.length; i++) {
+            int64_t at = place(all, line, i);
+            double shifted = x[at].real - peak;
+            step->out[0]->cell[at].real =
+                step->op == IRP_OP_SOFTMAX ? exp(shifted) / sum : shifted - log(sum);
+        }
+    }
+    return IRP_OK;
+}
+
+const irp_kernel irp_reduce_kernels[] = {
+    {IRP_OP_REDUCE_SUM, run_reduce},
+    {IRP_OP_REDUCE_MEAN, run_reduce},
+    {IRP_OP_REDUCE_MAX, run_reduce},
+    {IRP_OP_REDUCE_MIN, run_reduce},
+    {IRP_OP_REDUCE_PROD, run_reduce},
+    {IRP_OP_REDUCE_L2, run_reduce},
+    {IRP_OP_ARG_MAX, run_arg},
+    {IRP_OP_ARG_MIN, run_arg},
+    {IRP_OP_CUM_SUM, run_cum_sum},
+    {IRP_OP_TOP_K, run_top_k},
+    {IRP_OP_SOFTMAX, run_softmax},
+    {IRP_OP_LOG_SOFTMAX, run_softmax},
+    {0},
+};

@@ -1,0 +1,154 @@
+/* LSTM and GRU. */
+#include "validator/ops/recurrent.h"
+
+static const struct {
+    const char *name;    /* in lower case */
+    unsigned parameters; /* none, alpha, or alpha and beta */
+    float alpha, beta;   /* once the lists have run out */
+} functions[] = {
+    [IRP_GATE_SIGMOID] = {"sigmoid"},
+    [IRP_GATE_TANH] = {"tanh"},
+    [IRP_GATE_RELU] = {"relu"},
+    [IRP_GATE_AFFINE] = {"affine", 2},
+    [IRP_GATE_LEAKY_RELU] = {"leakyrelu", 1, 0.01F},
+    [IRP_GATE_THRESHOLDED_RELU] = {"thresholdedrelu", 1, 1},
+    [IRP_GATE_SCALED_TANH] = {"scaledtanh", 2},
+    [IRP_GATE_HARD_SIGMOID] = {"hardsigmoid", 2, 0.2F, 0.5F},
+    [IRP_GATE_ELU] = {"elu", 1, 1},
+    [IRP_GATE_SOFTSIGN] = {"softsign"},
+    [IRP_GATE_SOFTPLUS] = {"softplus"},
+};
+
+static bool spells_in_any_case(irp_span word, const char *letters) {
+    size_t i = 0;
+    while (letters[i] && (irp_span_u8(word, i) | ('a' - 'A')) == letters[i]) i++;
+    return !letters[i] && i == word.len;
+}
+
+static float take_float(irp_span *list, float otherwise) {
+    irp_span item;
+    return irp_span_take(list, 4, &item) ? irp_f32_at(item, 0) : otherwise;
+}
+
+static irp_status read_activations(irp_call *call, irp_recurrence *r) {
+    irp_span names = call->attribute[IRP_RNN_ACTIVATIONS], name;
+    irp_span alphas = call->attribute[IRP_RNN_ALPHAS], betas = call->attribute[IRP_RNN_BETAS];
+    int each = r->gates - 1, expected = r->directions * each, count = 0;
+    for (int i = 0; i < expected; i++)
+        r->activation[i / each][i % each] =
+            (irp_gate_activation){i % each ? IRP_GATE_TANH : IRP_GATE_SIGMOID};
+    for (; count < expected && irp_take_string(&names, &name); count++) {
+        size_t f = 0;
+        while (f < IRP_COUNT(functions) && !spells_in_any_case(name, functions[f].name)) f++;
+        IRP_REQUIRE(call->ck, f < IRP_COUNT(functions), ATTRIBUTE_VALUE,
+                    "activations holds '%s', which is not one of its choices, such as 'Tanh'",
+                    IRP_NAME(name));
+        irp_gate_activation *activation = &r->activation[count / each][count % each];
+        activation->function = (irp_gate_function)f;
+        if (functions[f].parameters > 0) activation->alpha = take_float(&alphas, functions[f].alpha);
+        if (functions[f].parameters > 1) activation->beta = take_float(&betas, functions[f].beta);
+    }
+    IRP_REQUIRE(call->ck, count == 0 || (count == expected && names.len == 0), ATTRIBUTE_VALUE,
+                "activations has %s%d names, expected %d", names.len ? "more than " : "", count, expected);
+    return IRP_OK;
+}
+
+static int64_t dim_of(const irp_call *call, unsigned input, int axis) {
+    return irp_dim(&call->in[input].type, axis);
+}
+
+irp_status irp_resolve_recurrence(irp_call *call, irp_recurrence *r) {
+    bool lstm = call->op == &irp_op_LSTM, batch_first = irp_int(call, IRP_RNN_LAYOUT);
+    int64_t stated = irp_int(call, IRP_RNN_HIDDEN_SIZE);
+    *r = (irp_recurrence){
+        .steps = dim_of(call, IRP_RNN_X, batch_first),
+        .batch = irp_merge_dims(dim_of(call, IRP_RNN_X, !batch_first), dim_of(call, IRP_RNN_LENGTHS, 0)),
+        .input = dim_of(call, IRP_RNN_X, 2),
+        .hidden = stated ? stated : dim_of(call, IRP_RNN_R, 2),
+        .directions = irp_int(call, IRP_RNN_DIRECTION) == IRP_RNN_BIDIRECTIONAL ? 2 : 1,
+        .gates = lstm ? 4 : 3,
+        .batch_first = batch_first,
+    };
+    r->batch = irp_merge_dims(r->batch, dim_of(call, IRP_RNN_H, !batch_first));
+    if (lstm) r->batch = irp_merge_dims(r->batch, dim_of(call, IRP_RNN_C, !batch_first));
+    IRP_REQUIRE(call->ck, r->hidden <= INT32_MAX, SHAPES_AGREE,
+                "R gives a hidden size of %" PRId64 ", expected at most %d", r->hidden, INT32_MAX);
+    IRP_REQUIRE(call->ck, irp_float(call, IRP_RNN_CLIP) > 0, ATTRIBUTE_VALUE,
+                "clip is not a positive number");
+    return read_activations(call, r);
+}
+
+static irp_status require_shape(irp_call *call, unsigned input, irp_rule rule, irp_type expected) {
+    const irp_type *type = &call->in[input].type;
+    if (irp_shapes_agree(type, &expected)) return IRP_OK;
+    expected.element = type->element;
+    return irp_violation(call->ck, rule, "%s is %s, expected %s", call->op->inputs[input].name,
+                         IRP_TYPE(call->ck, type), IRP_TYPE(call->ck, &expected));
+}
+
+/* A direction's `blocks` blocks of one row a hidden unit. Of rank 2, a row is a single value. */
+static irp_type stacked(const irp_recurrence *r, int blocks, int16_t rank, int64_t columns) {
+    return (irp_type){.rank = rank,
+                      .dim = {r->directions, r->hidden < 0 ? IRP_UNKNOWN : blocks * r->hidden, columns}};
+}
+
+static irp_status check_lengths(irp_call *call, const irp_recurrence *r) {
+    const irp_operand *lengths = &call->in[IRP_RNN_LENGTHS];
+    IRP_TRY(require_shape(call, IRP_RNN_LENGTHS, IRP_RULE_SHAPES_AGREE,
+                          (irp_type){.rank = 1, .dim = {r->batch}}));
+    int64_t length;
+    for (uint64_t i = 0; irp_operand_int(lengths, i, &length); i++) {
+        IRP_REQUIRE(call->ck, length >= 0, OPERAND_VALUE,
+                    "sequence_lens holds %" PRId64 ", expected at least 0", length);
+        IRP_REQUIRE(call->ck, r->steps < 0 || length <= r->steps, OPERAND_VALUE,
+                    "sequence_lens holds %" PRId64 ", and X has %" PRId64 " steps", length, r->steps);
+    }
+    return IRP_OK;
+}
+
+static irp_status rule_recurrent(irp_call *call) {
+    irp_recurrence r;
+    IRP_TRY(irp_resolve_recurrence(call, &r));
+    irp_type state = {
+        .element = call->in[IRP_RNN_X].type.element, .rank = 2, .dim = {r.directions, r.hidden}};
+    irp_insert_dim(&state, !r.batch_first, r.batch);
+    IRP_TRY(require_shape(call, IRP_RNN_W, IRP_RULE_SHAPES_AGREE, stacked(&r, r.gates, 3, r.input)));
+    IRP_TRY(require_shape(call, IRP_RNN_R, IRP_RULE_SHAPES_AGREE, stacked(&r, r.gates, 3, r.hidden)));
+    IRP_TRY(require_shape(call, IRP_RNN_B, IRP_RULE_PARAMETER_LENGTH, stacked(&r, 2 * r.gates, 2, 0)));
+    IRP_TRY(check_lengths(call, &r));
+    IRP_TRY(require_shape(call, IRP_RNN_H, IRP_RULE_SHAPES_AGREE, state));
+    if (call->op == &irp_op_LSTM) {
+        IRP_TRY(require_shape(call, IRP_RNN_C, IRP_RULE_SHAPES_AGREE, state));
+        IRP_TRY(require_shape(call, IRP_RNN_P, IRP_RULE_PARAMETER_LENGTH, stacked(&r, 3, 2, 0)));
+    }
+    irp_type y = state;
+    irp_insert_dim(&y, r.batch_first, r.steps);
+    IRP_TRY(irp_yield(call, 0, &y));
+    IRP_TRY(irp_yield(call, 1, &state));
+    return irp_yield(call, 2, &state);
+}
+
+static const char *const directions[] = {"forward", "reverse", "bidirectional"};
+
+/* clang-format off */
+#define REAL(name, flags, rank) {name, IRP_FLOATS, flags, 'T', IRP_RANK(rank)}
+#define INPUTS \
+    REAL("X", 0, 3), REAL("W", 0, 3), REAL("R", 0, 3), REAL("B", IRP_IN_OPTIONAL, 2), \
+    {"sequence_lens", IRP_T(I32), IRP_IN_OPTIONAL | IRP_IN_VALUE, 0, IRP_RANK(1)}, \
+    REAL("initial_h", IRP_IN_OPTIONAL, 3)
+#define ATTRIBUTES \
+    {"activation_alpha", IRP_ATTR_FLOATS}, {"activation_beta", IRP_ATTR_FLOATS}, \
+    {"activations", IRP_ATTR_STRINGS}, IRP_FLOAT("clip", __builtin_inff()), \
+    IRP_CHOICE("direction", directions), IRP_INT("hidden_size", 0, INT32_MAX, 0), IRP_FLAG("layout", 0)
+/* clang-format on */
+
+const irp_op_info irp_op_LSTM = {
+    "LSTM",
+    rule_recurrent,
+    {INPUTS, REAL("initial_c", IRP_IN_OPTIONAL, 3), REAL("P", IRP_IN_OPTIONAL, 2)},
+    0,
+    3,
+    {ATTRIBUTES, IRP_FLAG("input_forget", 0)}};
+
+const irp_op_info irp_op_GRU = {
+    "GRU", rule_recurrent, {INPUTS}, 0, 2, {ATTRIBUTES, IRP_FLAG("linear_before_reset", 0)}};
