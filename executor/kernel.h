@@ -53,6 +53,9 @@ typedef struct {
     X(normalize) \
     X(recurrent) \
     /* Windows and matrices. */ \
+    X(window) \
+    X(matrix) \
+    X(resize) \
     /* Shapes and data movement. */
 
 #define IRP_KERNEL_FAMILY(name) extern const irp_kernel irp_##name##_kernels[];

@@ -82,8 +82,18 @@
     X(GRU, 121) \
     /* Windows and matrices: 128 to 159. */ \
     X(CONV, 128) \
+    X(CONV_TRANSPOSE, 129) \
     X(MAX_POOL, 130) \
+    X(AVERAGE_POOL, 131) \
+    X(GLOBAL_AVERAGE_POOL, 132) \
+    X(GLOBAL_MAX_POOL, 133) \
+    X(RESIZE, 134) \
+    X(GEMM, 136) \
     X(MAT_MUL, 137) \
+    X(QLINEAR_CONV, 138) \
+    X(CONV_INTEGER, 139) \
+    X(QLINEAR_MAT_MUL, 140) \
+    X(MAT_MUL_INTEGER, 141) \
     /* Shapes and data movement: 160 to 207. */ \
     X(RESHAPE, 164) \
     /* Quantization: 208 to 223. */ \

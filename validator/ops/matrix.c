@@ -1,5 +1,7 @@
 /* Matrix products. */
-#include "validator/operator.h"
+#include "validator/ops/matrix.h"
+
+#include "validator/ops/scales.h"
 
 /* [..., M, K] x [..., K, N] -> [..., M, N]. A vector is a matrix whose extra dimension the result lacks. */
 static irp_status multiply(irp_call *call, const irp_type *a, const irp_type *b, irp_type *y) {
@@ -29,7 +31,116 @@ static irp_status rule_matmul(irp_call *call) {
     return irp_yield(call, 0, &y);
 }
 
-#define FACTOR(name) \
-    { name, IRP_FLOATS | IRP_WIDE_INTEGERS, 0, 'T', IRP_RANK_FROM(1) }
+/* Whether `from` broadcasts to `to` without making it larger. */
+static bool stretches_to(const irp_type *from, const irp_type *to) {
+    if (to->rank < 0) return true;
+    for (int back = 1; back <= from->rank; back++) {
+        int64_t own = from->dim[from->rank - back];
+        if (back > to->rank || (own != 1 && !irp_dims_agree(own, to->dim[to->rank - back]))) return false;
+    }
+    return true;
+}
 
-const irp_op_info irp_op_MAT_MUL = {"MatMul", rule_matmul, {FACTOR("A"), FACTOR("B")}, 1, 1};
+static irp_type oriented(const irp_call *call, unsigned input, unsigned transposed) {
+    const irp_type *given = &call->in[input].type;
+    irp_type matrix = irp_open_type(given->element, 2);
+    int rows = (int)irp_int(call, transposed);
+    matrix.dim[0] = irp_dim(given, rows);
+    matrix.dim[1] = irp_dim(given, 1 - rows);
+    return matrix;
+}
+
+static irp_status rule_gemm(irp_call *call) {
+    irp_type a = oriented(call, 0, IRP_GEMM_TRANS_A), b = oriented(call, 1, IRP_GEMM_TRANS_B), y;
+    const irp_type *c = &call->in[2].type;
+    IRP_TRY(multiply(call, &a, &b, &y));
+    IRP_REQUIRE(call->ck, stretches_to(c, &y), BROADCAST,
+                "C is %s, which does not broadcast to the product, %s", IRP_TYPE(call->ck, c),
+                IRP_TYPE(call->ck, &y));
+    for (int back = 1; back <= c->rank; back++)
+        if (c->dim[c->rank - back] > 1) y.dim[2 - back] = c->dim[c->rank - back];
+    return irp_yield(call, 0, &y);
+}
+
+irp_status irp_require_parameters(irp_call *call, unsigned input, int64_t channels) {
+    int64_t count = irp_dim(&call->in[input].type, 0);
+    IRP_REQUIRE(call->ck, count == 1 || irp_dims_agree(count, channels), QUANT_FIT,
+                "%s has %" PRId64 " values, expected %s%" PRId64, call->op->inputs[input].name, count,
+                channels == 1 ? "" : "1 or ", channels);
+    return IRP_OK;
+}
+
+irp_status irp_yield_requantized(irp_call *call, irp_type *y) {
+    IRP_TRY(irp_require_parameters(call, IRP_QLINEAR_Y_SCALE, 1));
+    IRP_TRY(irp_require_parameters(call, IRP_QLINEAR_Y_ZERO, 1));
+    IRP_TRY(irp_check_scales(call, IRP_QLINEAR_A_SCALE, false));
+    IRP_TRY(irp_check_scales(call, IRP_QLINEAR_B_SCALE, false));
+    IRP_TRY(irp_check_scales(call, IRP_QLINEAR_Y_SCALE, true));
+    y->element = call->in[IRP_QLINEAR_Y_ZERO].type.element;
+    return irp_yield(call, 0, y);
+}
+
+/* Where the axis that a factor keeps lies, counted from the end. The other of its last two is summed over. */
+enum { COLUMNS = 1, ROWS = 2 };
+
+static irp_status check_parameters(irp_call *call, unsigned input, const irp_type *factor, int kept) {
+    const irp_type *given = &call->in[input].type;
+    if (given->rank < 2)
+        return irp_require_parameters(call, input,
+                                      factor->rank == 1 ? 1 : irp_dim(factor, factor->rank - kept));
+    int64_t summed = given->dim[given->rank - (kept == ROWS ? COLUMNS : ROWS)];
+    IRP_REQUIRE(call->ck, irp_dims_agree(summed, 1) && stretches_to(given, factor), QUANT_FIT,
+                "%s is %s, which is not one value for each %s of %s", call->op->inputs[input].name,
+                IRP_TYPE(call->ck, given), kept == ROWS ? "row" : "column", IRP_TYPE(call->ck, factor));
+    return IRP_OK;
+}
+
+static irp_status rule_matmul_integer(irp_call *call) {
+    const irp_type *a = &call->in[0].type, *b = &call->in[1].type;
+    irp_type y;
+    IRP_TRY(multiply(call, a, b, &y));
+    IRP_TRY(check_parameters(call, IRP_INTEGER_A_ZERO, a, ROWS));
+    IRP_TRY(check_parameters(call, IRP_INTEGER_B_ZERO, b, COLUMNS));
+    y.element = IRP_I32;
+    return irp_yield(call, 0, &y);
+}
+
+static irp_status rule_qlinear_matmul(irp_call *call) {
+    const irp_type *a = &call->in[IRP_QLINEAR_A].type, *b = &call->in[IRP_QLINEAR_B].type;
+    irp_type y;
+    IRP_TRY(multiply(call, a, b, &y));
+    IRP_TRY(check_parameters(call, IRP_QLINEAR_A_SCALE, a, ROWS));
+    IRP_TRY(check_parameters(call, IRP_QLINEAR_A_ZERO, a, ROWS));
+    IRP_TRY(check_parameters(call, IRP_QLINEAR_B_SCALE, b, COLUMNS));
+    IRP_TRY(check_parameters(call, IRP_QLINEAR_B_ZERO, b, COLUMNS));
+    return irp_yield_requantized(call, &y);
+}
+
+#define TERMS (IRP_FLOATS | IRP_WIDE_INTEGERS)
+#define CODES (IRP_EIGHT_BITS | IRP_T(F8E4M3FN) | IRP_T(F8E4M3FNUZ) | IRP_T(F8E5M2) | IRP_T(F8E5M2FNUZ))
+#define SCALES (IRP_T(F16) | IRP_T(BF16) | IRP_T(F32))
+#define SINGLE (IRP_RANK(0) | IRP_RANK(1))
+
+/* clang-format off */
+#define FACTOR(name, types, group) {name, types, 0, group, IRP_RANK_FROM(1)}
+
+const irp_op_info irp_op_MAT_MUL = {
+    "MatMul", rule_matmul, {FACTOR("A", TERMS, 'T'), FACTOR("B", TERMS, 'T')}, 1, 1};
+const irp_op_info irp_op_GEMM = {
+    "Gemm", rule_gemm,
+    {{"A", TERMS, 0, 'T', IRP_RANK(2)}, {"B", TERMS, 0, 'T', IRP_RANK(2)},
+     {"C", TERMS, IRP_IN_OPTIONAL, 'T', SINGLE | IRP_RANK(2)}},
+    1, 1, {IRP_FLOAT("alpha", 1), IRP_FLOAT("beta", 1), IRP_FLAG("transA", 0), IRP_FLAG("transB", 0)},
+    IRP_OP_BIASED};
+const irp_op_info irp_op_MAT_MUL_INTEGER = {
+    "MatMulInteger", rule_matmul_integer,
+    {FACTOR("A", IRP_EIGHT_BITS, 'A'), FACTOR("B", IRP_EIGHT_BITS, 'B'),
+     {"a_zero_point", IRP_EIGHT_BITS, IRP_IN_OPTIONAL, 'A'}, {"b_zero_point", IRP_EIGHT_BITS, IRP_IN_OPTIONAL, 'B'}},
+    1, 1};
+const irp_op_info irp_op_QLINEAR_MAT_MUL = {
+    "QLinearMatMul", rule_qlinear_matmul,
+    {FACTOR("a", CODES, 'A'), {"a_scale", SCALES, IRP_IN_VALUE, 'S'}, {"a_zero_point", CODES, 0, 'A'},
+     FACTOR("b", CODES, 'B'), {"b_scale", SCALES, IRP_IN_VALUE, 'S'}, {"b_zero_point", CODES, 0, 'B'},
+     {"y_scale", SCALES, IRP_IN_VALUE, 'S', SINGLE}, {"y_zero_point", CODES, 0, 0, SINGLE}},
+    1, 1};
+/* clang-format on */

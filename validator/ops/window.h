@@ -14,8 +14,9 @@ enum {
     IRP_WINDOW_OWN
 };
 enum { IRP_PAD_EXPLICIT, IRP_PAD_SAME_UPPER, IRP_PAD_SAME_LOWER, IRP_PAD_VALID };
-enum { IRP_CONV_GROUP = IRP_WINDOW_OWN };
+enum { IRP_CONV_GROUP = IRP_WINDOW_OWN, IRP_CONV_OUTPUT_PADDING, IRP_CONV_OUTPUT_SHAPE };
 enum { IRP_POOL_CEIL_MODE = IRP_WINDOW_OWN, IRP_MAX_POOL_STORAGE_ORDER };
+enum { IRP_AVERAGE_POOL_COUNT_INCLUDE_PAD = IRP_POOL_CEIL_MODE + 1 };
 
 /* One spatial axis. Output o reads the inputs at o * stride + k * dilation - before, for k below `kernel`. */
 typedef struct {
@@ -25,5 +26,8 @@ typedef struct {
 
 /* Works out spatial axis `axis` of `spatial` from the attributes, given window->input and window->kernel. */
 irp_status irp_resolve_window(irp_call *call, int axis, int spatial, bool ceil_mode, irp_window *window);
+/* The same for a transposed convolution, whose window slides over its result: window->output is given, as the
+ * operand's size, and window->input is worked out. */
+irp_status irp_resolve_transposed_window(irp_call *call, int axis, int spatial, irp_window *window);
 
 #endif
