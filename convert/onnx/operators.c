@@ -2,9 +2,15 @@
 
 #include "convert/onnx/adapt_elementwise.h"
 #include "convert/onnx/adapt_reduce.h"
+#include "convert/onnx/adapt_window.h"
 
 #define POOL "auto_pad kernel_shape pads strides"
 #define RNN "activation_alpha activation_beta activations clip direction hidden_size"
+#define RESIZE \
+    "coordinate_transformation_mode cubic_coeff_a exclude_outside extrapolation_value mode nearest_mode"
+/* clang-format off */
+#define EARLY_RESIZE {{"coordinate_transformation_mode", IRP_MAP_ASYMMETRIC}, {"nearest_mode", IRP_NEAREST_BY_SCALE}}
+/* clang-format on */
 #define SCAN \
     "body num_scan_inputs scan_input_axes scan_input_directions scan_output_axes scan_output_directions"
 
@@ -19,6 +25,10 @@ static const onnx_operator operators[] = {
     {"ArgMax", 12, IRP_OP_ARG_MAX, 1, 1, 1, "axis keepdims select_last_index"},
     {"ArgMin", 1, IRP_OP_ARG_MIN, 1, 1, 1, "axis keepdims"},
     {"ArgMin", 12, IRP_OP_ARG_MIN, 1, 1, 1, "axis keepdims select_last_index"},
+    {"AveragePool", 1, IRP_OP_AVERAGE_POOL, 1, 1, 1, POOL},
+    {"AveragePool", 7, IRP_OP_AVERAGE_POOL, 1, 1, 1, POOL " count_include_pad"},
+    {"AveragePool", 10, IRP_OP_AVERAGE_POOL, 1, 1, 1, POOL " count_include_pad ceil_mode"},
+    {"AveragePool", 19, IRP_OP_AVERAGE_POOL, 1, 1, 1, POOL " count_include_pad ceil_mode dilations"},
     {"BatchNormalization", 1, IRP_OP_BATCH_NORMALIZATION, 5, 5, 5,
      "epsilon momentum spatial is_test consumed_inputs",
      .adapt = irp_onnx_adapt_batch_norm_1, .covers = irp_onnx_covers_batch_norm_1},
@@ -43,6 +53,8 @@ static const onnx_operator operators[] = {
     {"Clip", 6, IRP_OP_CLIP, 1, 1, 1, "min max", .adapt = irp_onnx_adapt_clip},
     {"Clip", 11, IRP_OP_CLIP, 1, 3, 1, ""},
     {"Conv", 1, IRP_OP_CONV, 2, 3, 1, POOL " dilations group"},
+    {"ConvInteger", 10, IRP_OP_CONV_INTEGER, 2, 4, 1, POOL " dilations group"},
+    {"ConvTranspose", 1, IRP_OP_CONV_TRANSPOSE, 2, 3, 1, POOL " dilations group output_padding output_shape"},
     {"Cos", 7, IRP_OP_COS, 1, 1, 1, ""},
     {"CumSum", 11, IRP_OP_CUM_SUM, 2, 2, 1, "exclusive reverse"},
     {"DequantizeLinear", 10, IRP_OP_DEQUANTIZE_LINEAR, 2, 3, 1, ""},
@@ -65,6 +77,11 @@ static const onnx_operator operators[] = {
     {"GRU", 7, IRP_OP_GRU, 3, 6, 2, RNN " linear_before_reset", .adapt = irp_onnx_adapt_recurrent},
     {"GRU", 14, IRP_OP_GRU, 3, 6, 2, RNN " linear_before_reset layout", .adapt = irp_onnx_adapt_recurrent},
     {"Gelu", 20, IRP_OP_GELU, 1, 1, 1, "approximate"},
+    {"Gemm", 1, IRP_OP_GEMM, 3, 3, 1, "alpha beta transA transB broadcast"},
+    {"Gemm", 7, IRP_OP_GEMM, 3, 3, 1, "alpha beta transA transB"},
+    {"Gemm", 11, IRP_OP_GEMM, 2, 3, 1, "alpha beta transA transB"},
+    {"GlobalAveragePool", 1, IRP_OP_GLOBAL_AVERAGE_POOL, 1, 1, 1, ""},
+    {"GlobalMaxPool", 1, IRP_OP_GLOBAL_MAX_POOL, 1, 1, 1, ""},
     {"Greater", 7, IRP_OP_GREATER, 2, 2, 1, ""},
     {"GreaterOrEqual", 12, IRP_OP_GREATER_OR_EQUAL, 2, 2, 1, ""},
     {"HardSigmoid", 1, IRP_OP_HARD_SIGMOID, 1, 1, 1, "alpha beta consumed_inputs"},
@@ -90,6 +107,7 @@ static const onnx_operator operators[] = {
     {"LogSoftmax", 13, IRP_OP_LOG_SOFTMAX, 1, 1, 1, "axis"},
     {"Loop", 1, IRP_OP_LOOP, 2, ONNX_MANY, ONNX_MANY, "body"},
     {"MatMul", 1, IRP_OP_MAT_MUL, 2, 2, 1, ""},
+    {"MatMulInteger", 10, IRP_OP_MAT_MUL_INTEGER, 2, 4, 1, ""},
     {"Max", 6, IRP_OP_MAX, 1, ONNX_MANY, 1, "", .adapt = irp_onnx_adapt_same_shapes},
     {"Max", 8, IRP_OP_MAX, 1, ONNX_MANY, 1, ""},
     {"MaxPool", 1, IRP_OP_MAX_POOL, 1, 1, 1, POOL},
@@ -107,6 +125,8 @@ static const onnx_operator operators[] = {
     {"Or", 7, IRP_OP_OR, 2, 2, 1, ""},
     {"PRelu", 7, IRP_OP_PRELU, 2, 2, 1, ""},
     {"Pow", 7, IRP_OP_POW, 2, 2, 1, ""},
+    {"QLinearConv", 10, IRP_OP_QLINEAR_CONV, 8, 9, 1, POOL " dilations group"},
+    {"QLinearMatMul", 10, IRP_OP_QLINEAR_MAT_MUL, 8, 8, 1, ""},
     {"QuantizeLinear", 10, IRP_OP_QUANTIZE_LINEAR, 2, 3, 1, ""},
     {"QuantizeLinear", 13, IRP_OP_QUANTIZE_LINEAR, 2, 3, 1, "axis"},
     {"QuantizeLinear", 19, IRP_OP_QUANTIZE_LINEAR, 2, 3, 1, "axis saturate"},
@@ -132,6 +152,11 @@ static const onnx_operator operators[] = {
     {"Reshape", 1, IRP_OP_RESHAPE, 1, 1, 1, "shape consumed_inputs", {{"allowzero", 0}}, {{"shape", 1}}},
     {"Reshape", 5, IRP_OP_RESHAPE, 2, 2, 1, "", {{"allowzero", 0}}},
     {"Reshape", 14, IRP_OP_RESHAPE, 2, 2, 1, "allowzero"},
+    {"Resize", 10, IRP_OP_RESIZE, 2, 2, 1, "mode", EARLY_RESIZE, .adapt = irp_onnx_adapt_resize_10},
+    {"Resize", 11, IRP_OP_RESIZE, 3, 4, 1, RESIZE, .adapt = irp_onnx_adapt_resize},
+    {"Resize", 13, IRP_OP_RESIZE, 1, 4, 1, RESIZE, .adapt = irp_onnx_adapt_resize},
+    {"Resize", 18, IRP_OP_RESIZE, 1, 4, 1, RESIZE " antialias axes keep_aspect_ratio_policy",
+     .adapt = irp_onnx_adapt_resize},
     {"Round", 11, IRP_OP_ROUND, 1, 1, 1, ""},
     {"Scan", 9, IRP_OP_SCAN, 1, ONNX_MANY, ONNX_MANY, SCAN},
     {"Selu", 6, IRP_OP_SELU, 1, 1, 1, "alpha gamma"},
@@ -152,6 +177,10 @@ static const onnx_operator operators[] = {
     {"TopK", 1, IRP_OP_TOP_K, 1, 1, 2, "axis k", .adapt = irp_onnx_adapt_top_k},
     {"TopK", 10, IRP_OP_TOP_K, 2, 2, 2, "axis"},
     {"TopK", 11, IRP_OP_TOP_K, 2, 2, 2, "axis largest sorted"},
+    {"Upsample", 7, IRP_OP_RESIZE, 1, 1, 1, "mode scales", EARLY_RESIZE, {{"scales", IRP_RESIZE_SCALES}},
+     irp_onnx_adapt_upsample},
+    {"Upsample", 9, IRP_OP_RESIZE, 2, 2, 1, "mode", EARLY_RESIZE, .adapt = irp_onnx_adapt_upsample},
+    {"Upsample", 10, 0, 0, 0, 0, ""},
     {"Where", 9, IRP_OP_WHERE, 3, 3, 1, ""},
     {"Xor", 7, IRP_OP_XOR, 2, 2, 1, ""},
 };

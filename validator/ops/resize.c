@@ -102,7 +102,9 @@ static irp_status apply_scale(irp_call *call, int index, irp_resize_axis *axis) 
                 "scales has %g, expected a finite number above 0", scale);
     axis->scale = (float)scale;
     if (scale == 1) axis->output = axis->input;
-    return scale == 1 || axis->input < 0 ? IRP_OK : set_output(call, axis, scale * (double)axis->input);
+    if (scale == 1 || axis->input < 0) return IRP_OK;
+    /* In single precision, as onnxruntime has it, 10 * 0.7 is 7; in double it would fall just short. */
+    return set_output(call, axis, (double)(axis->scale * (float)axis->input));
 }
 
 static irp_status apply_size(irp_call *call, int index, irp_resize_axis *axis) {
