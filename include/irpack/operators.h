@@ -6,6 +6,7 @@
     /* Structure: 1 to 15. */ \
     X(CUSTOM, 1) \
     X(DENSIFY, 2) \
+    X(RASTER, 3) \
     X(IF, 4) \
     X(LOOP, 5) \
     X(SCAN, 6) \
@@ -95,7 +96,29 @@
     X(QLINEAR_MAT_MUL, 140) \
     X(MAT_MUL_INTEGER, 141) \
     /* Shapes and data movement: 160 to 207. */ \
+    X(CONSTANT_OF_SHAPE, 160) \
+    X(SHAPE, 161) \
+    X(SIZE, 162) \
+    X(RANGE, 163) \
     X(RESHAPE, 164) \
+    X(FLATTEN, 165) \
+    X(SQUEEZE, 166) \
+    X(UNSQUEEZE, 167) \
+    X(TRANSPOSE, 168) \
+    X(CONCAT, 169) \
+    X(SPLIT, 170) \
+    X(SLICE, 171) \
+    X(PAD, 172) \
+    X(TILE, 173) \
+    X(EXPAND, 174) \
+    X(GATHER, 175) \
+    X(GATHER_ELEMENTS, 176) \
+    X(GATHER_ND, 177) \
+    X(SCATTER_ND, 178) \
+    X(ONE_HOT, 179) \
+    X(TRILU, 180) \
+    X(DEPTH_TO_SPACE, 181) \
+    X(SPACE_TO_DEPTH, 182) \
     /* Quantization: 208 to 223. */ \
     X(QUANTIZE_LINEAR, 208) \
     X(DEQUANTIZE_LINEAR, 209) \

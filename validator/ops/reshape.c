@@ -1,5 +1,5 @@
 /* Operators that change a shape and keep the elements in order. */
-#include "validator/operator.h"
+#include "validator/ops/movement.h"
 
 enum { RESHAPE_ALLOW_ZERO };
 
@@ -54,6 +54,19 @@ static int64_t sole_unknown(irp_type x, int64_t count) {
     return IRP_UNKNOWN;
 }
 
+/* The product of the dimensions that are fixed. */
+static int64_t fixed_factor(const irp_type *type) {
+    int64_t product = 1;
+    for (int i = 0; i < type->rank; i++) product *= type->dim[i] < 0 ? 1 : type->dim[i];
+    return product;
+}
+
+/* Whether some sizes for the unknown dimensions give `type` this many elements. */
+static bool can_hold(const irp_type *type, int64_t count) {
+    int64_t factor = fixed_factor(type);
+    return count < 0 || (factor ? count % factor == 0 : count == 0);
+}
+
 static irp_status balance(irp_call *call, irp_type *y, int inferred) {
     const irp_type *x = &call->in[0].type;
     irp_type from = *x, to = *y;
@@ -64,6 +77,9 @@ static irp_status balance(irp_call *call, irp_type *y, int inferred) {
         IRP_REQUIRE(call->ck, want != 0, ELEMENT_COUNT,
                     "the -1 of the target shape stands beside a dimension of 0");
     if (have < 0 || want < 0) {
+        IRP_REQUIRE(call->ck, can_hold(&to, have) && (inferred >= 0 || can_hold(&from, want)), ELEMENT_COUNT,
+                    "%s cannot make %s, whatever the unknown dimensions are", IRP_TYPE(call->ck, x),
+                    IRP_TYPE(call->ck, y));
         if (inferred >= 0 && want > 0) y->dim[inferred] = sole_unknown(from, want);
         return IRP_OK;
     }
@@ -84,10 +100,69 @@ static irp_status rule_reshape(irp_call *call) {
     return irp_yield(call, 0, &y);
 }
 
-const irp_op_info irp_op_RESHAPE = {
-    "Reshape",
-    rule_reshape,
-    {{"data", IRP_STORABLE}, {"shape", IRP_T(I64), IRP_IN_VALUE, 0, IRP_RANK(1)}},
-    1,
-    1,
+static irp_status rule_flatten(irp_call *call) {
+    const irp_type *x = &call->in[0].type;
+    int64_t axis = irp_int(call, IRP_MOVE_AXIS);
+    irp_type y = irp_open_type(x->element, 2);
+    if (axis == 0) y.dim[0] = 1;
+    if (x->rank < 0) return irp_yield(call, 0, &y);
+    IRP_REQUIRE(call->ck, axis >= -x->rank && axis <= x->rank, AXIS, "axis is %" PRId64 ", expected %d to %d",
+                axis, -x->rank, x->rank);
+    if (axis < 0) axis += x->rank;
+    y.dim[0] = y.dim[1] = 1;
+    for (int i = 0; i < x->rank; i++)
+        IRP_TRY(irp_dim_product(call, y.dim[i >= axis], x->dim[i], &y.dim[i >= axis]));
+    return irp_yield(call, 0, &y);
+}
+
+static irp_status rule_squeeze(irp_call *call) {
+    const irp_type *x = &call->in[0].type;
+    irp_listed_axes axes;
+    IRP_TRY(irp_list_axes(call, 1, x->rank, IRP_UNKNOWN, &axes));
+    int ones = 0;
+    for (int i = 0; i < x->rank; i++) {
+        bool may_be_one = irp_dims_agree(x->dim[i], 1);
+        IRP_REQUIRE(call->ck, may_be_one || !(axes.mask >> i & 1), ELEMENT_COUNT,
+                    "it removes axis %d of %s, whose size is not 1", i, IRP_TYPE(call->ck, x));
+        ones += may_be_one;
+        if (may_be_one && !call->in[1].present) axes.mask |= 1U << i;
+    }
+    if (!call->in[1].present && irp_shape_is_fixed(x)) {
+        axes.count = ones;
+        axes.known = true;
+    }
+    IRP_REQUIRE(call->ck, x->rank < 0 || axes.count <= ones, ELEMENT_COUNT,
+                "it removes %d axes of %s, which has %d of size 1", axes.count, IRP_TYPE(call->ck, x), ones);
+    irp_type y =
+        irp_open_type(x->element, x->rank < 0 || axes.count < 0 ? IRP_UNKNOWN : x->rank - axes.count);
+    for (int i = 0, next = 0; axes.known && i < x->rank; i++)
+        if (!(axes.mask >> i & 1)) y.dim[next++] = x->dim[i];
+    return irp_yield(call, 0, &y);
+}
+
+static irp_status rule_unsqueeze(irp_call *call) {
+    const irp_type *x = &call->in[0].type;
+    int64_t count = irp_element_count(&call->in[1].type);
+    int64_t rank = x->rank < 0 || count < 0 ? IRP_UNKNOWN : x->rank + count;
+    IRP_TRY(irp_check_rank(call, rank));
+    irp_type y = irp_open_type(x->element, (int)rank);
+    irp_listed_axes axes;
+    IRP_TRY(irp_list_axes(call, 1, y.rank, 0, &axes));
+    for (int i = 0, next = 0; axes.known && i < y.rank; i++)
+        y.dim[i] = axes.mask >> i & 1 ? 1 : x->dim[next++];
+    return irp_yield(call, 0, &y);
+}
+
+/* clang-format off */
+#define AXES(flags) {"axes", IRP_T(I64), IRP_IN_VALUE | (flags), 0, IRP_RANK(0) | IRP_RANK(1)}
+
+const irp_op_info irp_op_RESHAPE = {"Reshape", rule_reshape,
+    {{"data", IRP_STORABLE}, {"shape", IRP_T(I64), IRP_IN_VALUE, 0, IRP_RANK(1)}}, 1, 1,
     {IRP_FLAG("allowzero", 0)}};
+const irp_op_info irp_op_FLATTEN = {"Flatten", rule_flatten,
+    {{"input", IRP_STORABLE}}, 1, 1, {IRP_AXIS("axis", 1)}};
+const irp_op_info irp_op_SQUEEZE = {"Squeeze", rule_squeeze,
+    {{"data", IRP_STORABLE}, AXES(IRP_IN_OPTIONAL)}, 1, 1};
+const irp_op_info irp_op_UNSQUEEZE = {"Unsqueeze", rule_unsqueeze,
+    {{"data", IRP_STORABLE}, AXES(0)}, 1, 1};
+/* clang-format on */

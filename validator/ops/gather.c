@@ -1,0 +1,127 @@
+/* Operators that read or write the elements that a tensor of indices names. */
+#include "validator/ops/movement.h"
+
+/* The indices come in tuples of `width`, for the data's axes from `first`. */
+static irp_status check_indices(irp_call *call, int first, int width) {
+    const irp_type *data = &call->in[0].type;
+    const irp_operand *indices = &call->in[1];
+    int64_t count = irp_element_count(&indices->type), index;
+    for (int axis = first; count > 0 && axis < first + width; axis++)
+        IRP_REQUIRE(call->ck, data->dim[axis] != 0, INDEX_RANGE, "it indexes axis %d of %s, which is empty",
+                    axis, IRP_TYPE(call->ck, data));
+    for (int64_t i = 0; indices->value.ptr && i < count; i++) {
+        int axis = first + (int)(i % width);
+        int64_t dim = data->dim[axis];
+        if (dim < 0 || !irp_operand_int(indices, (uint64_t)i, &index)) continue;
+        IRP_REQUIRE(call->ck, index >= -dim && index < dim, INDEX_RANGE,
+                    "element %" PRId64 " of indices is %" PRId64 ", outside axis %d of %s", i, index, axis,
+                    IRP_TYPE(call->ck, data));
+    }
+    return IRP_OK;
+}
+
+/* Appends dimensions [from, to) of `other`. */
+static irp_status append_dims(irp_call *call, irp_type *type, const irp_type *other, int from, int to) {
+    IRP_TRY(irp_check_rank(call, type->rank + to - from));
+    for (int i = from; i < to; i++) type->dim[type->rank++] = other->dim[i];
+    return IRP_OK;
+}
+
+static irp_status check_along_axis(irp_call *call, int rank, int *axis) {
+    IRP_TRY(irp_resolve_axis(call, irp_int(call, IRP_MOVE_AXIS), rank, axis));
+    return call->in[0].type.rank < 0 ? IRP_OK : check_indices(call, *axis, 1);
+}
+
+static irp_status rule_gather(irp_call *call) {
+    const irp_type *data = &call->in[0].type, *indices = &call->in[1].type;
+    int axis;
+    IRP_TRY(check_along_axis(call, data->rank, &axis));
+    irp_type y = irp_open_type(data->element, data->rank < 0 || indices->rank < 0 ? IRP_UNKNOWN : 0);
+    if (y.rank == 0) {
+        IRP_TRY(append_dims(call, &y, data, 0, axis));
+        IRP_TRY(append_dims(call, &y, indices, 0, indices->rank));
+        IRP_TRY(append_dims(call, &y, data, axis + 1, data->rank));
+    }
+    return irp_yield(call, 0, &y);
+}
+
+static irp_status rule_gather_elements(irp_call *call) {
+    const irp_type *data = &call->in[0].type, *indices = &call->in[1].type;
+    IRP_REQUIRE(call->ck, irp_dims_agree(data->rank, indices->rank), OPERAND_RANK,
+                "indices is %s, expected the rank of %s", IRP_TYPE(call->ck, indices),
+                IRP_TYPE(call->ck, data));
+    irp_type y = irp_open_type(data->element, data->rank < 0 ? indices->rank : data->rank);
+    int axis;
+    IRP_TRY(check_along_axis(call, y.rank, &axis));
+    for (int i = 0; i < y.rank; i++) {
+        y.dim[i] = irp_dim(indices, i);
+        IRP_REQUIRE(call->ck, i == axis || irp_dim(data, i) < 0 || y.dim[i] <= data->dim[i], SHAPES_AGREE,
+                    "indices is %s, longer along axis %d than %s", IRP_TYPE(call->ck, indices), i,
+                    IRP_TYPE(call->ck, data));
+    }
+    return irp_yield(call, 0, &y);
+}
+
+/* Checks tuples of at least `least` indices into the axes after `batch`, and gives the type of all the slices
+ * that they name. */
+static irp_status named_slices(irp_call *call, int batch, int least, irp_type *slices) {
+    const irp_type *data = &call->in[0].type, *indices = &call->in[1].type;
+    int64_t width = irp_dim(indices, indices->rank - 1);
+    int most = (data->rank < 0 ? IRP_MAX_RANK : data->rank) - batch;
+    *slices = irp_open_type(data->element, IRP_UNKNOWN);
+    IRP_REQUIRE(call->ck, width < 0 || (width >= least && width <= most), SHAPES_AGREE,
+                "indices is %s, expected a last dimension of %d to %d for %s", IRP_TYPE(call->ck, indices),
+                least, most, IRP_TYPE(call->ck, data));
+    if (width < 0 || data->rank < 0) return IRP_OK;
+    if (width > 0) IRP_TRY(check_indices(call, batch, (int)width));
+    slices->rank = 0;
+    IRP_TRY(append_dims(call, slices, indices, 0, indices->rank - 1));
+    return append_dims(call, slices, data, batch + (int)width, data->rank);
+}
+
+static irp_status rule_gather_nd(irp_call *call) {
+    const irp_type *data = &call->in[0].type, *indices = &call->in[1].type;
+    int batch = (int)irp_int(call, IRP_GATHER_ND_BATCH_DIMS);
+    for (unsigned i = 0; i < 2; i++)
+        IRP_REQUIRE(call->ck, call->in[i].type.rank < 0 || batch < call->in[i].type.rank, AXIS,
+                    "batch_dims is %d, expected less than the rank of %s, %s", batch,
+                    call->op->inputs[i].name, IRP_TYPE(call->ck, &call->in[i].type));
+    irp_type y;
+    IRP_TRY(named_slices(call, batch, 1, &y));
+    for (int i = 0; i < batch; i++) {
+        IRP_REQUIRE(call->ck, irp_dims_agree(irp_dim(data, i), irp_dim(indices, i)), SHAPES_AGREE,
+                    "%s and %s differ in batch axis %d", IRP_TYPE(call->ck, data),
+                    IRP_TYPE(call->ck, indices), i);
+        if (y.rank >= 0) y.dim[i] = irp_merge_dims(y.dim[i], data->dim[i]);
+    }
+    return irp_yield(call, 0, &y);
+}
+
+static const char *const reductions[] = {"none", "add", "mul", "max", "min"};
+
+static irp_status rule_scatter_nd(irp_call *call) {
+    irp_type y = call->in[0].type, slices;
+    int64_t reduction = irp_int(call, IRP_SCATTER_REDUCTION);
+    IRP_REQUIRE(call->ck, reduction == IRP_SCATTER_NONE || y.element != IRP_STRING, OPERAND_TYPE,
+                "reduction '%s' does not take strings", reductions[reduction]);
+    IRP_TRY(named_slices(call, 0, 0, &slices));
+    IRP_REQUIRE(call->ck, irp_shapes_agree(&call->in[2].type, &slices), SHAPES_AGREE,
+                "updates is %s, expected %s", IRP_TYPE(call->ck, &call->in[2].type),
+                IRP_TYPE(call->ck, &slices));
+    y.layout = IRP_PLAIN;
+    return irp_yield(call, 0, &y);
+}
+
+/* clang-format off */
+#define DATA {"data", IRP_STORABLE, 0, 'T', IRP_RANK_FROM(1)}
+#define TUPLES {"indices", IRP_T(I64), IRP_IN_VALUE, 0, IRP_RANK_FROM(1)}
+
+const irp_op_info irp_op_GATHER = {"Gather", rule_gather,
+    {DATA, {"indices", IRP_INDICES, IRP_IN_VALUE}}, 1, 1, {IRP_AXIS("axis", 0)}};
+const irp_op_info irp_op_GATHER_ELEMENTS = {"GatherElements", rule_gather_elements,
+    {DATA, {"indices", IRP_INDICES, IRP_IN_VALUE, 0, IRP_RANK_FROM(1)}}, 1, 1, {IRP_AXIS("axis", 0)}};
+const irp_op_info irp_op_GATHER_ND = {"GatherND", rule_gather_nd,
+    {DATA, TUPLES}, 1, 1, {IRP_INT("batch_dims", 0, IRP_MAX_RANK - 1, 0)}};
+const irp_op_info irp_op_SCATTER_ND = {"ScatterND", rule_scatter_nd,
+    {DATA, TUPLES, {"updates", IRP_STORABLE, 0, 'T'}}, 1, 1, {IRP_CHOICE("reduction", reductions)}};
+/* clang-format on */

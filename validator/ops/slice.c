@@ -1,0 +1,161 @@
+/* Slice and Pad: operators that move the ends of axes. */
+#include "validator/ops/movement.h"
+
+enum { SLICE_STARTS = 1, SLICE_ENDS, SLICE_AXES, SLICE_STEPS };
+enum { PAD_PADS = 1, PAD_VALUE, PAD_AXES };
+
+/* No dimension is this large, as a size in bits fits in 63 and an element has at least two. */
+#define BEYOND_ANY_DIM ((int64_t)1 << 62)
+
+/* The data's type, without the dimensions that the listed axes may change. */
+static irp_type untouched_dims(const irp_type *x, const irp_listed_axes *axes) {
+    irp_type y = irp_open_type(x->element, x->rank);
+    for (int i = 0; axes->known && i < x->rank; i++)
+        if (!(axes->mask >> i & 1)) y.dim[i] = x->dim[i];
+    return y;
+}
+
+static int64_t clamp_index(int64_t index, int64_t dim, int64_t least, int64_t greatest) {
+    if (index < 0) index += dim;
+    return index < least ? least : index > greatest ? greatest : index;
+}
+
+/* Clamps *start, and returns the number of elements taken from an axis of a fixed size. */
+static int64_t count_taken(int64_t dim, int64_t *start, int64_t end, int64_t step) {
+    bool forward = step > 0;
+    int64_t greatest = forward || dim == 0 ? dim : dim - 1;
+    *start = clamp_index(*start, dim, 0, greatest);
+    end = clamp_index(end, dim, forward || dim == 0 ? 0 : -1, greatest);
+    int64_t distance = forward ? end - *start : *start - end;
+    if (distance <= 0) return 0;
+    return (int64_t)irp_ceil_div((uint64_t)distance, forward ? (uint64_t)step : 0 - (uint64_t)step);
+}
+
+/* What entry `index` of the lists leaves of `dim`, given its step. */
+static int64_t sliced_dim(const irp_call *call, uint64_t index, int64_t dim, int64_t step, int64_t *first) {
+    int64_t start, end;
+    bool has_end = irp_operand_int(&call->in[SLICE_ENDS], index, &end);
+    if (!irp_operand_int(&call->in[SLICE_STARTS], index, &start)) return IRP_UNKNOWN;
+    *first = start;
+    if (has_end && dim >= 0) return count_taken(dim, first, end, step);
+    bool forward = step == 1 && (start == 0 || start <= -BEYOND_ANY_DIM) &&
+                   (has_end ? end >= BEYOND_ANY_DIM : end == dim);
+    bool backward =
+        step == -1 && (start == -1 || start >= BEYOND_ANY_DIM) && has_end && end < -BEYOND_ANY_DIM;
+    return forward || backward ? dim : IRP_UNKNOWN;
+}
+
+static irp_status common_length(irp_call *call, int64_t *length) {
+    *length = IRP_UNKNOWN;
+    for (unsigned input = SLICE_STARTS; input <= SLICE_STEPS; input++) {
+        int64_t own = irp_dim(&call->in[input].type, 0);
+        IRP_REQUIRE(call->ck, irp_dims_agree(own, *length), SHAPES_AGREE,
+                    "%s has %" PRId64 " values, and an earlier list has %" PRId64,
+                    call->op->inputs[input].name, own, *length);
+        *length = irp_merge_dims(*length, own);
+    }
+    return IRP_OK;
+}
+
+irp_status irp_resolve_slice(irp_call *call, int64_t start[IRP_MAX_RANK], int64_t step[IRP_MAX_RANK],
+                             irp_type *result) {
+    const irp_type *x = &call->in[0].type;
+    const irp_operand *steps = &call->in[SLICE_STEPS];
+    int64_t length;
+    irp_listed_axes axes;
+    IRP_TRY(common_length(call, &length));
+    IRP_TRY(irp_list_axes(call, SLICE_AXES, x->rank, length, &axes));
+    *result = untouched_dims(x, &axes);
+    for (int axis = 0; axis < IRP_MAX_RANK; axis++) {
+        start[axis] = 0;
+        step[axis] = 1;
+    }
+    for (int i = 0; i < axes.count; i++) {
+        int64_t stride = 1;
+        if (steps->present && !irp_operand_int(steps, (uint64_t)i, &stride)) continue;
+        IRP_REQUIRE(call->ck, stride != 0, OPERAND_VALUE, "step %d is 0", i);
+        int axis = axes.axis[i];
+        if (axis < 0) continue;
+        result->dim[axis] = sliced_dim(call, (uint64_t)i, x->dim[axis], stride, &start[axis]);
+        if (result->dim[axis] > 1) step[axis] = stride;
+    }
+    return IRP_OK;
+}
+
+static irp_status rule_slice(irp_call *call) {
+    int64_t start[IRP_MAX_RANK], step[IRP_MAX_RANK];
+    irp_type y;
+    IRP_TRY(irp_resolve_slice(call, start, step, &y));
+    return irp_yield(call, 0, &y);
+}
+
+static irp_status padded_dim(irp_call *call, int axis, int64_t before, int64_t after, int64_t *padded) {
+    const irp_type *x = &call->in[0].type;
+    int64_t dim = irp_dim(x, axis);
+    IRP_REQUIRE(call->ck,
+                before > -BEYOND_ANY_DIM && before < BEYOND_ANY_DIM && after > -BEYOND_ANY_DIM &&
+                    after < BEYOND_ANY_DIM,
+                SIZE_OVERFLOW, "pads of %" PRId64 " and %" PRId64 " overflow", before, after);
+    if (dim < 0) {
+        *padded = before + after == 0 ? dim : IRP_UNKNOWN;
+        return IRP_OK;
+    }
+    IRP_REQUIRE(call->ck, before + after >= -dim, DIMENSION,
+                "pads of %" PRId64 " and %" PRId64 " remove more than axis %d of %s has", before, after, axis,
+                IRP_TYPE(call->ck, x));
+    IRP_REQUIRE(call->ck, irp_add_i64(dim, before + after, padded), SIZE_OVERFLOW,
+                "padding axis %d of %s overflows", axis, IRP_TYPE(call->ck, x));
+    int64_t kept = dim + (before < 0 ? before : 0) + (after < 0 ? after : 0);
+    IRP_REQUIRE(call->ck, kept > 0 || *padded == 0 || irp_int(call, IRP_PAD_MODE) == IRP_PADDING_CONSTANT,
+                INDEX_RANGE,
+                "axis %d of %s keeps no element to fill pads of %" PRId64 " and %" PRId64 " from", axis,
+                IRP_TYPE(call->ck, x), before, after);
+    return IRP_OK;
+}
+
+irp_status irp_resolve_pad(irp_call *call, int64_t before[IRP_MAX_RANK], int64_t after[IRP_MAX_RANK],
+                           irp_type *result) {
+    const irp_operand *pads = &call->in[PAD_PADS];
+    int64_t length = irp_dim(&pads->type, 0);
+    irp_type x = call->in[0].type;
+    if (x.rank < 0 && length >= 0 && !call->in[PAD_AXES].present) {
+        IRP_TRY(irp_check_rank(call, length / 2));
+        x = irp_open_type(x.element, (int)(length / 2));
+    }
+    irp_listed_axes axes;
+    IRP_TRY(irp_list_axes(call, PAD_AXES, x.rank, x.rank, &axes));
+    IRP_REQUIRE(call->ck, length < 0 || (length % 2 == 0 && irp_dims_agree(length / 2, axes.count)),
+                SHAPES_AGREE, "pads has %" PRId64 " values, expected two for each padded axis of %s", length,
+                IRP_TYPE(call->ck, &call->in[0].type));
+    *result = untouched_dims(&x, &axes);
+    for (int axis = 0; axis < IRP_MAX_RANK; axis++) before[axis] = after[axis] = 0;
+    for (int i = 0; i < axes.count; i++) {
+        int axis = axes.axis[i];
+        if (axis >= 0 && irp_operand_int(pads, (uint64_t)i, &before[axis]) &&
+            irp_operand_int(pads, (uint64_t)i + (uint64_t)axes.count, &after[axis]))
+            IRP_TRY(padded_dim(call, axis, before[axis], after[axis], &result->dim[axis]));
+    }
+    return IRP_OK;
+}
+
+static irp_status rule_pad(irp_call *call) {
+    int64_t before[IRP_MAX_RANK], after[IRP_MAX_RANK];
+    irp_type y;
+    IRP_TRY(irp_require_single(call, PAD_VALUE));
+    IRP_TRY(irp_resolve_pad(call, before, after, &y));
+    return irp_yield(call, 0, &y);
+}
+
+static const char *const pad_modes[] = {"constant", "reflect", "edge", "wrap"};
+
+/* clang-format off */
+#define LIST(name, flags) {name, IRP_INDICES, IRP_IN_VALUE | (flags), 'I', IRP_RANK(1)}
+
+const irp_op_info irp_op_SLICE = {"Slice", rule_slice,
+    {{"data", IRP_STORABLE, 0, 0, IRP_RANK_FROM(1)}, LIST("starts", 0), LIST("ends", 0),
+     LIST("axes", IRP_IN_OPTIONAL), LIST("steps", IRP_IN_OPTIONAL)}, 1, 1};
+const irp_op_info irp_op_PAD = {"Pad", rule_pad,
+    {{"data", IRP_STORABLE, 0, 'T'}, {"pads", IRP_T(I64), IRP_IN_VALUE, 0, IRP_RANK(1)},
+     {"constant_value", IRP_STORABLE, IRP_IN_OPTIONAL, 'T'}, LIST("axes", IRP_IN_OPTIONAL)}, 1, 1,
+    {IRP_CHOICE("mode", pad_modes)}};
+/* clang-format on */
