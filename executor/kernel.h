@@ -56,7 +56,10 @@ typedef struct {
     X(window) \
     X(matrix) \
     X(resize) \
-    /* Shapes and data movement. */
+    /* Shapes and data movement. */ \
+    X(generate) \
+    X(movement) \
+    X(gather)
 
 #define IRP_KERNEL_FAMILY(name) extern const irp_kernel irp_##name##_kernels[];
 IRP_KERNEL_FAMILIES(IRP_KERNEL_FAMILY)

@@ -20,7 +20,7 @@ static void emit_cast(const onnx_node *node, irp_origin origin, uint32_t tensor,
              &(irp_emission){IRP_OP_CAST_LIKE, IRP_EMPTY, origin, {inputs, 2}, defaults, 2, result, 1});
 }
 
-static irp_status append_bound(onnx_node *node, irp_origin origin, const char *name, float initial) {
+irp_status irp_onnx_append_float(onnx_node *node, irp_origin origin, const char *name, float initial) {
     const onnx_attribute *given = irp_onnx_find_attribute(node, irp_str(name));
     const onnx_attribute missing = {.kind = IRP_ATTR_FLOAT,
                                     .values = {.value = irp_f32_bits(initial), .bytes = IRP_EMPTY}};
@@ -38,8 +38,8 @@ irp_status irp_onnx_adapt_clip(onnx_node *node, irp_emission *emission) {
     unsigned element = input_type(node, 0).element;
     IRP_REQUIRE(node->scope->import->ck, !element || irp_element_in(element, IRP_FLOATS), OPERAND_TYPE,
                 "input is %s, and Clip takes only floats in this opset", irp_element_name(element));
-    IRP_TRY(append_bound(node, emission->origin, "min", -FLT_MAX));
-    IRP_TRY(append_bound(node, emission->origin, "max", FLT_MAX));
+    IRP_TRY(irp_onnx_append_float(node, emission->origin, "min", -FLT_MAX));
+    IRP_TRY(irp_onnx_append_float(node, emission->origin, "max", FLT_MAX));
     emission->inputs = onnx_indices(&node->inputs);
     return IRP_OK;
 }

@@ -4,6 +4,9 @@
 
 #include "convert/onnx/importer.h"
 
+/* Adds a float attribute to the node's inputs, in the element type of the first, which is present. */
+irp_status irp_onnx_append_float(onnx_node *node, irp_origin origin, const char *name, float initial);
+
 /* Before opset 11, Clip's bounds are f32 attributes, whatever its input is. */
 irp_status irp_onnx_adapt_clip(onnx_node *node, irp_emission *emission);
 /* Before opset 10, Dropout's mask has the type of its data. */

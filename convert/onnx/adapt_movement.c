@@ -1,0 +1,62 @@
+/* What the rows cannot say about the operators that move data. */
+#include "convert/onnx/adapt_movement.h"
+
+#include "convert/onnx/adapt_elementwise.h"
+
+static irp_status require_list(const onnx_node *node, const char *name) {
+    const onnx_attribute *given = irp_onnx_find_attribute(node, irp_str(name));
+    irp_checker *ck = node->scope->import->ck;
+    IRP_REQUIRE(ck, given, ATTRIBUTE, "required attribute '%s' is missing", name);
+    IRP_REQUIRE(ck, given->kind == IRP_ATTR_INTS, ATTRIBUTE, "attribute '%s' is %s, expected %s", name,
+                irp_onnx_kind_name(given->kind), irp_onnx_kind_name(IRP_ATTR_INTS));
+    return IRP_OK;
+}
+
+irp_status irp_onnx_adapt_constant_of_shape(onnx_node *node, irp_emission *emission) {
+    const onnx_attribute *value = irp_onnx_find_attribute(node, irp_str("value"));
+    if (!value) return IRP_OK;
+    IRP_REQUIRE(node->scope->import->ck, value->values.number == ATTRIBUTE_TENSOR, ATTRIBUTE,
+                "attribute 'value' is not a dense tensor");
+    uint32_t constant = irp_onnx_add_tensor(node->scope, value->values.bytes, IRP_EMPTY, IRP_ROLE_CONSTANT);
+    if (!ONNX_PUSH(node->scope->import, &node->inputs, constant)) return IRP_NO_MEMORY;
+    emission->inputs = onnx_indices(&node->inputs);
+    return IRP_OK;
+}
+
+irp_status irp_onnx_adapt_flatten_1(onnx_node *node, irp_emission *emission) {
+    int64_t axis = irp_i64_at(emission->attributes[0].value, 0);
+    IRP_REQUIRE(node->scope->import->ck, axis >= 0, AXIS,
+                "axis is %" PRId64 ", and may be negative only from opset 11", axis);
+    return IRP_OK;
+}
+
+irp_status irp_onnx_adapt_pad_2(onnx_node *node, irp_emission *emission) {
+    IRP_TRY(require_list(node, "pads"));
+    if (emission->inputs.at[0] == IRP_NONE || !irp_onnx_find_attribute(node, irp_str("value"))) return IRP_OK;
+    IRP_TRY(irp_onnx_append_float(node, emission->origin, "value", 0));
+    emission->inputs = onnx_indices(&node->inputs);
+    return IRP_OK;
+}
+
+irp_status irp_onnx_adapt_slice_1(onnx_node *node, irp_emission *emission) {
+    (void)emission;
+    IRP_TRY(require_list(node, "starts"));
+    return require_list(node, "ends");
+}
+
+/* Our num_outputs of 0 stands for one that was left out. */
+irp_status irp_onnx_adapt_split_18(onnx_node *node, irp_emission *emission) {
+    const onnx_attribute *count = irp_onnx_find_attribute(node, irp_str("num_outputs"));
+    irp_checker *ck = node->scope->import->ck;
+    IRP_REQUIRE(ck, count || (emission->inputs.count > 1 && emission->inputs.at[1] != IRP_NONE), ATTRIBUTE,
+                "it has neither num_outputs nor split, and needs one of them from opset 18");
+    IRP_REQUIRE(ck, !count || count->values.value != 0, ATTRIBUTE_VALUE,
+                "num_outputs is 0, expected at least 1");
+    return IRP_OK;
+}
+
+/* Also for Unsqueeze, which cannot do without its axes. */
+irp_status irp_onnx_adapt_squeeze_1(onnx_node *node, irp_emission *emission) {
+    return emission->op == IRP_OP_SQUEEZE && emission->inputs.count == 1 ? IRP_OK
+                                                                         : require_list(node, "axes");
+}
