@@ -53,7 +53,7 @@ static const struct {
         ONNX_OUTPUT("y", "2") ONNX_OUTPUT("sums", "2 3"))},
     {"functions", ONNX_MODEL(
         ONNX_INPUT("x", "2")
-        ONNX_NODE_WITH("F", "x", "y", "domain: v " ONNX_INT("k", "3"))
+        ONNX_NODE_WITH("F", "x", "y", "domain: v " ONNX_INT("k", "-1"))
         ONNX_OUTPUT("y", "2")) VENDOR
         "functions { name: F domain: v input: [a] output: [c] attribute: [k] opset_import { version: 17 } "
         VENDOR
