@@ -119,7 +119,7 @@ static irp_status parse_dtype(irp_checker *ck, irp_span dtype, unsigned declared
     npy->big_endian = take(&rest, ">");
     bool ordered = npy->big_endian || take(&rest, "<");
     if (!ordered) (void)take(&rest, "|");
-    npy->kind = irp_span_take(&rest, 1, &kind) ? (char)irp_span_u8(kind, 0) : '?';
+    npy->kind = (char)(irp_span_take(&rest, 1, &kind) ? irp_span_u8(kind, 0) : '?');
     IRP_REQUIRE(ck, npy->kind != 'O', ARRAY_FILE,
                 "the array holds pickled Python objects, which are never loaded; save it after astype(str), "
                 "or with a numeric dtype");
