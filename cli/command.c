@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/bindings.h"
+
 static const char *command_name;
 
 void command_start(const char *name) {
@@ -51,6 +53,7 @@ irp_options command_options(irp_report *report) {
     options.max_findings = IRP_REPORT_MAX_FINDINGS + 1;
     options.on_finding = irp_report_finding;
     options.context = report;
+    bindings_apply(&options);
     return options;
 }
 

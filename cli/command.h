@@ -9,7 +9,7 @@
 enum { EXIT_COULD_NOT_CHECK = 2 };
 
 /* What getopt_long returns for the options that every command has. A command's own follow OPTION_OWN. */
-enum { OPTION_HELP = 'h', OPTION_VERSION = 256, OPTION_OWN };
+enum { OPTION_HELP = 'h', OPTION_VERSION = 256, OPTION_DIM, OPTION_SHAPE, OPTION_OWN };
 
 /* Call it first. `name` begins the command's own messages. */
 void command_start(const char *name);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/bindings.h"
 #include "cli/run.h"
 
 enum { OPTION_OUTPUT = 'o', OPTION_MAX_MEMORY = OPTION_OWN, OPTION_MAX_STEPS };
@@ -52,6 +53,7 @@ static const subcommand subcommands[] = {
 static const struct option long_options[] = {{"output", required_argument, NULL, OPTION_OUTPUT},
                                              {"max-memory", required_argument, NULL, OPTION_MAX_MEMORY},
                                              {"max-steps", required_argument, NULL, OPTION_MAX_STEPS},
+                                             BINDING_OPTIONS,
                                              {"help", no_argument, NULL, OPTION_HELP},
                                              {"version", no_argument, NULL, OPTION_VERSION},
                                              {0}};
@@ -63,6 +65,9 @@ static int help(void) {
     for (const subcommand *command = subcommands; command->name; command++)
         (void)printf("  %s\n      %s\n", command->synopsis, command->summary);
     (void)puts("\n"
+               "  --dim NAME=N    give a named dimension a size\n"
+               "  --shape INPUT=1x3x224x224\n"
+               "                  give an input a shape\n"
                "  -o, --output DIR\n"
                "                  run: the folder for the outputs, which is created if need be\n"
                "  --max-memory N  run: the most bytes to hold at once (default: 4294967296)\n"
@@ -110,6 +115,10 @@ static int run(int argc, char **argv) {
             if (!parse_budget(optarg,
                               option == OPTION_MAX_STEPS ? &settings.max_steps : &settings.max_memory))
                 return command_misuse("a budget is a whole number above 0, in plain digits, not", optarg);
+            break;
+        case OPTION_DIM:
+        case OPTION_SHAPE:
+            if (bindings_add(option, optarg) != EXIT_SUCCESS) return EXIT_COULD_NOT_CHECK;
             break;
         case OPTION_HELP: return help();
         case OPTION_VERSION: return command_version();

@@ -2,7 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
+#include "cli/bindings.h"
 #include "cli/scan.h"
 
 enum { OPTION_FORMAT = OPTION_OWN, OPTION_STRICT, OPTION_THREADS, OPTION_EXPLAIN };
@@ -12,6 +14,7 @@ static const struct option long_options[] = {{"format", required_argument, NULL,
                                              {"strict", no_argument, NULL, OPTION_STRICT},
                                              {"threads", required_argument, NULL, OPTION_THREADS},
                                              {"explain", required_argument, NULL, OPTION_EXPLAIN},
+                                             BINDING_OPTIONS,
                                              {"help", no_argument, NULL, OPTION_HELP},
                                              {"version", no_argument, NULL, OPTION_VERSION},
                                              {0}};
@@ -29,6 +32,8 @@ static int help(void) {
                 "\n"
                 "  --format text|json  the report's form (default: text)\n"
                 "  --strict            fail on warnings and on operators that have no rule\n"
+                "  --dim NAME=N        give a named dimension a size, so that more nodes are proved\n"
+                "  --shape INPUT=1x3   give an input a shape, likewise\n"
                 "  --threads N         threads that verify weights (default, or 0: one a processor)\n"
                 "  --explain RULE      describe a rule, such as G003, and exit\n"
                 "  -h, --help          show this help and exit\n"
@@ -77,6 +82,10 @@ static int validate(char **paths, const settings *chosen) {
     irp_options options = command_options(report);
     options.threads = chosen->threads;
     if (chosen->strict) options.flags = (options.flags | IRP_STRICT) & ~(uint32_t)IRP_ALLOW_UNCHECKED;
+    /* Among several models, each has only some of the names. */
+    struct stat first;
+    if (paths[1] || (stat(paths[0], &first) == 0 && S_ISDIR(first.st_mode)))
+        options.flags |= IRP_SPARE_BINDINGS;
     for (; *paths; paths++) judge_argument(*paths, &options);
     return irp_report_finish(report);
 }
@@ -95,6 +104,10 @@ static int run(int argc, char **argv) {
             break;
         case OPTION_STRICT: chosen.strict = true; break;
         case OPTION_EXPLAIN: return explain(optarg);
+        case OPTION_DIM:
+        case OPTION_SHAPE:
+            if (bindings_add(option, optarg) != EXIT_SUCCESS) return EXIT_COULD_NOT_CHECK;
+            break;
         case OPTION_HELP: return help();
         case OPTION_VERSION: return command_version();
         default: return command_bad_option(option, argv);

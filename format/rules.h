@@ -130,6 +130,8 @@
       "A constant one is checked when the model is opened, and a computed one when it runs.") \
     X(OPERAND_VALUE, "O018", INVALID, "An operand has a value that its operator allows.", \
       "This covers steps, counts and integer divisors: constants when opening, and the rest when running.") \
+    X(BRANCH_FAILS, "O019", OK, "Both branches of an If suit the bound shapes.", \
+      "The branch is left deferred, and a run that takes it will stop with this fault.") \
     X(SCALE, "Q001", INVALID, "A scale is finite, and not zero where it divides.", \
       "Quantizing with it gives NaN, whose conversion to an integer is undefined.") \
     X(SCALE_TINY, "Q002", OK, "A weight's scale is neither zero nor subnormal.", \

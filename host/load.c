@@ -8,6 +8,7 @@
 #include "host/side_files.h"
 #include "host/weights.h"
 #include "irpack/host.h"
+#include "validator/bind.h"
 #include "validator/validate.h"
 
 struct irp_file {
@@ -22,6 +23,9 @@ struct irp_file {
     irp_mirror mirror;
     irp_side_files side_files;
     irp_builder *builder;
+    /* With bindings: `model` is then built from `unbound`. */
+    irp_model unbound;
+    irp_builder *binder;
 };
 
 static irp_status map_weights(irp_checker *ck, irp_file *file) {
@@ -72,6 +76,18 @@ static irp_status import(irp_checker *ck, irp_file *file) {
     return irp_finish_checked(file->builder, ck, &file->model);
 }
 
+static irp_status open_and_bind(irp_checker *ck, irp_file *file, irp_span start) {
+    uint32_t flags = ck->options.flags;
+    /* The policy on nodes is for the bound model. */
+    if (ck->options.binding_count) ck->options.flags |= IRP_ALLOW_DEFERRED | IRP_ALLOW_UNCHECKED;
+    IRP_TRY(file->format->is_native ? open_native(ck, file, start) : import(ck, file));
+    if (ck->options.binding_count == 0) return IRP_OK;
+    ck->options.flags = flags;
+    file->unbound = file->model;
+    file->binder = irp_builder_new(irp_heap());
+    return irp_bind_checked(ck, &file->unbound, file->binder, &file->model);
+}
+
 static irp_status load(irp_checker *ck, const char *path, irp_file *file) {
     bool has_folder;
     IRP_TRY(irp_disk_open(ck, path, &file->disk, &has_folder));
@@ -81,7 +97,7 @@ static irp_status load(irp_checker *ck, const char *path, irp_file *file) {
     irp_span start = {sample, (size_t)irp_min_u64(size, sizeof sample)};
     IRP_TRY(irp_require_read(ck, irp_disk_read(&file->disk, 0, sample, start.len)));
     IRP_TRY(irp_identify(ck, path, start, size, &file->format));
-    IRP_TRY(file->format->is_native ? open_native(ck, file, start) : import(ck, file));
+    IRP_TRY(open_and_bind(ck, file, start));
     /* A pass must hold for the files as they are now, weights that were never read included. */
     irp_checker_clear_place(ck);
     IRP_TRY(irp_require_read(ck, irp_disk_check_unchanged(&file->disk)));
@@ -105,6 +121,7 @@ irp_status irp_load(const char *path, const irp_options *options, irp_file **fil
 
 void irp_close(irp_file *file) {
     if (!file) return;
+    irp_builder_free(file->binder);
     irp_builder_free(file->builder);
     irp_side_files_free(&file->side_files);
     irp_mirror_close(&file->mirror);

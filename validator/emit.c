@@ -1,12 +1,37 @@
 #include "validator/emit.h"
 
+#include "validator/fold.h"
+
 enum { USUAL_RESULTS = 16 };
 
 typedef struct {
     irp_draft *draft;
     const irp_graph *view;
     const irp_emission *node;
+    bool foldable; /* its result is fixed by the rule alone; after inference, also that `folded` holds it */
+    irp_folded *folded;
 } emitter;
+
+/* A value of which only some elements are known, such as the shape of a tensor with a named dimension. */
+typedef struct {
+    uint32_t tensor;
+    uint64_t gaps;
+    irp_span bytes;
+} sketch;
+
+/* They stand in the order of their tensors. */
+static void load_sketch(const irp_draft *draft, uint32_t tensor, irp_operand *operand) {
+    const sketch *all = IRP_ITEMS(draft->sketches, sketch);
+    for (size_t low = 0, high = IRP_ITEM_COUNT(draft->sketches, sketch); low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (all[middle].tensor == tensor) {
+            operand->value = all[middle].bytes;
+            operand->gaps = all[middle].gaps;
+            return;
+        }
+        *(all[middle].tensor < tensor ? &low : &high) = middle + (all[middle].tensor < tensor);
+    }
+}
 
 uint32_t irp_add_placeholder(irp_draft *graph, irp_span name) {
     return irp_add_tensor(graph, &(irp_tensor){name, IRP_ROLE_VARIABLE, IRP_NONE, .type = IRP_UNKNOWN_TYPE});
@@ -19,6 +44,7 @@ static void load_input(const irp_call *call, uint32_t index, bool with_value, ir
     uint32_t tensor = index < e->node->inputs.count ? e->node->inputs.at[index] : IRP_NONE;
     irp_load_operand(e->view, tensor, with_value, operand);
     if (!with_value || !operand->present || operand->quantized) return;
+    load_sketch(e->draft, tensor, operand);
     irp_span record = irp_tensor_record(e->view, tensor);
     if (irp_span_u8(record, IRP_TENSOR_ROLE) != IRP_ROLE_CONSTANT) return;
     irp_blob blob = irp_get_blob(e->view->model, irp_span_u32(record, IRP_TENSOR_SOURCE));
@@ -38,7 +64,8 @@ static void warn_of_stale_hint(irp_checker *ck, const irp_result *result, const 
 
 /* Replaces the declaration with the best that is known. */
 static irp_status settle_result(irp_call *call, uint32_t index, const irp_type *computed) {
-    irp_result *result = &((const emitter *)call->context)->node->results[index];
+    emitter *e = call->context;
+    irp_result *result = &e->node->results[index];
     irp_type *declared = &result->declared, meant = *declared;
     bool quantized = result->quantization.scheme != IRP_UNQUANTIZED;
     if (quantized) meant.element = IRP_F32;
@@ -60,6 +87,7 @@ static irp_status settle_result(irp_call *call, uint32_t index, const irp_type *
     settled.layout = settled.rank == 4 ? declared->layout : IRP_PLAIN;
     if (quantized) settled.element = declared->element;
     *declared = settled;
+    e->foldable = !quantized && irp_type_is_fixed(computed);
     return irp_size_fits(declared) ? IRP_OK : irp_check_type(call->ck, declared, UINT32_MAX);
 }
 
@@ -79,6 +107,8 @@ static irp_status infer(emitter *e, irp_checker *ck, irp_span outputs) {
     ck->mute_warnings = true;
     irp_status status = irp_bind_attributes(&call, node->attributes, node->attribute_count);
     if (status == IRP_OK) status = irp_apply_rule(&call);
+    e->foldable = e->foldable && status == IRP_OK && node->fold && node->result_count == 1 &&
+                  irp_fold(&call, node->op, &node->results[0].declared, e->folded);
     ck->model = outer_model;
     ck->mute_warnings = muted;
     return status;
@@ -98,9 +128,16 @@ static uint32_t add_result(irp_draft *graph, const irp_result *result) {
 static void emit(irp_draft *graph, irp_checker *ck, const irp_emission *node, uint32_t *outputs) {
     /* The rule asks only which are absent, and these two values read the same in either byte order. */
     for (uint32_t r = 0; r < node->result_count; r++) outputs[r] = node->results[r].present ? 0 : IRP_NONE;
-    emitter e = {graph, irp_draft_view(graph), node};
+    irp_folded folded;
+    emitter e = {graph, irp_draft_view(graph), node, false, &folded};
     bool sound =
         infer(&e, ck, (irp_span){(const uint8_t *)outputs, node->result_count * sizeof *outputs}) == IRP_OK;
+    if (e.foldable && !folded.gaps) {
+        irp_result *result = node->results;
+        result->tensor =
+            irp_add_constant(graph, result->name, &result->declared, (irp_span){folded.bytes, folded.size});
+        return;
+    }
     for (uint32_t r = 0; r < node->result_count; r++) {
         irp_result *result = &node->results[r];
         if (result->present)
@@ -108,6 +145,11 @@ static void emit(irp_draft *graph, irp_checker *ck, const irp_emission *node, ui
                 sound ? add_result(graph, result) : irp_add_placeholder(graph, result->name);
     }
     if (!sound) return;
+    if (e.foldable) {
+        sketch partial = {node->results[0].tensor, folded.gaps,
+                          irp_builder_copy(graph->builder, (irp_span){folded.bytes, folded.size})};
+        irp_builder_append(graph->builder, &graph->sketches, IRP_BYTES_OF(partial));
+    }
     irp_add_node(graph, node->op, node->name, node->inputs, (irp_indices){outputs, node->result_count},
                  node->attributes, node->attribute_count);
     irp_set_origin(graph, node->origin);

@@ -29,6 +29,7 @@ typedef struct {
     uint32_t attribute_count;
     irp_result *results;
     uint32_t result_count;
+    bool fold; /* the node may be replaced by its value */
 } irp_emission;
 
 /* Runs the node's rule, and adds a tensor for each result and then the node; or constants alone, if it is

@@ -93,7 +93,7 @@ typedef struct {
     bool quantized; /* its element type is then given as f32, which is what it stands for */
     irp_span value; /* its bytes, if its row has IRP_IN_VALUE and they are known; otherwise `ptr` is NULL */
     /* Bit i: element i of `value` is not known, and holds a dimension (unknown or named) instead. Only an
-     * importer's i64 operands of up to 64 elements have such gaps. */
+     * importer's i64, i32 and bool operands of up to 64 elements have such gaps. */
     uint64_t gaps;
     irp_type type;
 } irp_operand;

@@ -55,7 +55,9 @@ static void check_node(irp_checker *ck, const irp_graph *graph, uint32_t index, 
     irp_node_state state;
     if (irp_check_rule(ck, graph, index, node, &state) != IRP_OK) return;
     counts[state]++;
-    if (state != IRP_PROVED) check_policy(ck, state);
+    /* After a fault, an importer leaves values of unknown shape behind, so being deferred says nothing. */
+    bool tainted = state == IRP_DEFERRED && graph->model->private_.origins && ck->status != IRP_OK;
+    if (state != IRP_PROVED && !tainted) check_policy(ck, state);
 }
 
 static irp_status check_depth(irp_checker *ck, const irp_graph *graph, uint32_t depth) {

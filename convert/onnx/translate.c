@@ -188,7 +188,8 @@ irp_status irp_onnx_translate(onnx_node *node, irp_span domain, uint32_t opset) 
                              IRP_ITEMS(node->stored, irp_attribute),
                              (uint32_t)IRP_ITEM_COUNT(node->stored, irp_attribute),
                              IRP_ITEMS(node->results, irp_result),
-                             (uint32_t)IRP_ITEM_COUNT(node->results, irp_result)};
+                             (uint32_t)IRP_ITEM_COUNT(node->results, irp_result),
+                             .fold = true};
     import_subgraphs(node, &emission);
     if (row && row->adapt && !onnx_stopped(import)) IRP_TRY(row->adapt(node, &emission));
     if (!onnx_stopped(import)) irp_emit(node->scope->graph->draft, import->ck, &emission);

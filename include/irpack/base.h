@@ -75,8 +75,18 @@ enum {
     IRP_ALLOW_ALL = IRP_ALLOW_DEFERRED | IRP_ALLOW_UNCHECKED | IRP_ALLOW_STRIPPED,
     IRP_STRICT = 1 << 3,        /* report warnings as errors */
     IRP_DEFER_WEIGHTS = 1 << 4, /* leave the weights' checksums to irp_verify_weights */
-    IRP_MAP_WEIGHTS = 1 << 5    /* irp_load: map an .irp file's weights, so that their pointers are set */
+    IRP_MAP_WEIGHTS = 1 << 5,   /* irp_load: map an .irp file's weights, so that their pointers are set */
+    IRP_SPARE_BINDINGS = 1 << 6 /* skip a binding whose name the model does not have */
 };
+
+#define IRP_BIND_DIMENSION (-1)
+
+/* A size for a named dimension, or a shape for an input of the model. */
+typedef struct {
+    irp_span name;
+    int rank; /* of the input; or IRP_BIND_DIMENSION, with the size in dim[0] */
+    int64_t dim[IRP_MAX_RANK];
+} irp_binding;
 
 /* Start from IRP_OPTIONS_INIT. Where a function takes NULL for its options, that is what it uses. */
 typedef struct {
@@ -85,11 +95,13 @@ typedef struct {
     uint32_t max_findings; /* of each severity, passed on by one call; 0 means 100 */
     void (*on_finding)(void *context, const irp_finding *finding); /* called on the caller's thread */
     void *context;
-    uint32_t threads; /* for the functions of host.h; 0 means one for each processor */
+    uint32_t threads;            /* for the functions of host.h; 0 means one for each processor */
+    const irp_binding *bindings; /* for irp_bind and irp_load */
+    size_t binding_count;
 } irp_options;
 
 #define IRP_OPTIONS_INIT \
-    { sizeof(irp_options), 0, 0, NULL, NULL, 0 }
+    { sizeof(irp_options), 0, 0, NULL, NULL, 0, NULL, 0 }
 
 /* One entry of the rule catalogue. */
 typedef struct {

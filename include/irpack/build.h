@@ -53,6 +53,12 @@ void irp_add_entry(irp_builder *builder, irp_span name, uint32_t graph, const ir
  * lives until it is freed. On failure *model is empty. */
 IRP_MUST_USE irp_status irp_finish(irp_builder *builder, const irp_options *options, irp_model *model);
 
+/* Builds `model` again in an empty builder, with the bindings in `options`, and finishes it. Shapes and small
+ * values are carried through the graphs and dead branches dropped, which turns deferred nodes into proved
+ * ones, or shows that they fail. *bound borrows from `model`. A binding that does not fit is IRP_MISUSE. */
+IRP_MUST_USE irp_status irp_bind(const irp_model *model, irp_builder *builder, const irp_options *options,
+                                 irp_model *bound);
+
 /* Receives a file in parts, each byte once: weights first, since the tables hold their checksums. */
 typedef struct {
     bool (*write_at)(void *context, uint64_t offset, const void *data, size_t size);

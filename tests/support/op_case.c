@@ -197,6 +197,17 @@ static bool types_match(const irp_model *model, const operands *out) {
     return same;
 }
 
+/* Binding folds a node whose operands are small constants, which must not change what it gives. */
+static bool folding_matches(const irp_model *model, const operands *in, const char *expected) {
+    json_model bound = {.builder = irp_builder_new(irp_heap())};
+    irp_options options = findings_collect(&bound.seen, IRP_ALLOW_ALL);
+    bool same = irp_bind(model, bound.builder, &options, &bound.model) == IRP_OK &&
+                run_matches(&bound.model, in, expected);
+    if (!same) print_error("%s  after binding\n", bound.seen.text);
+    json_model_free(&bound);
+    return same;
+}
+
 static bool case_holds(const op_case *c) {
     char *rules = NULL;
     operands in = parse_operands(c->inputs), out = {.count = (uint32_t)strtoul(c->expected, &rules, 10)};
@@ -212,7 +223,8 @@ static bool case_holds(const op_case *c) {
     if (holds && fails_to_run)
         holds = run_matches(&model.model, &in, c->expected + 4);
     else if (holds && !fails)
-        holds = strchr(c->expected, '=') ? run_matches(&model.model, &in, c->expected)
+        holds = strchr(c->expected, '=') ? run_matches(&model.model, &in, c->expected) &&
+                                               folding_matches(&model.model, &in, c->expected)
                                          : types_match(&model.model, &out);
     json_model_free(&model);
     return holds;

@@ -1,0 +1,163 @@
+/* Matching bindings with a model's inputs, and carrying over what is not a graph. */
+#include "validator/bind.h"
+
+#include "validator/validate.h"
+
+static irp_status bind_symbol(irp_binder *binder, int64_t *sizes, uint32_t symbol, int64_t size) {
+    IRP_REQUIRE(binder->ck, sizes[symbol] < 0 || sizes[symbol] == size, BINDING,
+                "dimension '%s' is bound to both %" PRId64 " and %" PRId64,
+                IRP_NAME(irp_symbol_name(binder->model, symbol)), sizes[symbol], size);
+    sizes[symbol] = size;
+    return IRP_OK;
+}
+
+static irp_type shape_of(const irp_binding *binding) {
+    irp_type type = irp_open_type(IRP_UNTYPED, binding->rank);
+    memcpy(type.dim, binding->dim, (size_t)binding->rank * sizeof *type.dim);
+    return type;
+}
+
+/* A shape also binds the names of the dimensions that it covers. */
+static irp_status bind_shape(irp_binder *binder, int64_t *sizes, const irp_binding *binding,
+                             const irp_type *declared) {
+    irp_type shape = shape_of(binding);
+    shape.element = declared->element;
+    IRP_REQUIRE(binder->ck, !declared->containers && irp_shapes_agree(declared, &shape), BINDING,
+                "input '%s' is %s, so it cannot be %s", IRP_NAME(binding->name),
+                IRP_TYPE(binder->ck, declared), IRP_TYPE(binder->ck, &shape));
+    for (int i = 0; i < declared->rank; i++)
+        if (declared->dim[i] < IRP_UNKNOWN)
+            IRP_TRY(bind_symbol(binder, sizes, (uint32_t)IRP_SYMBOL_DIM(declared->dim[i]), shape.dim[i]));
+    return IRP_OK;
+}
+
+static irp_status match_inputs(irp_binder *binder, int64_t *sizes, const irp_binding *binding,
+                               bool *matched) {
+    irp_entry entry;
+    irp_graph graph;
+    for (uint32_t e = 0;
+         irp_get_entry(binder->model, e, &entry) && irp_get_graph(binder->model, entry.graph, &graph); e++) {
+        for (uint32_t i = 0; i < irp_index_count(graph.inputs); i++) {
+            if (!irp_span_equal(irp_input_name(binder->model, e, i), binding->name)) continue;
+            irp_type declared;
+            irp_tensor_type(&graph, irp_index_at(graph.inputs, i), &declared);
+            IRP_TRY(bind_shape(binder, sizes, binding, &declared));
+            *matched = true;
+        }
+    }
+    return IRP_OK;
+}
+
+static irp_status apply_binding(irp_binder *binder, int64_t *sizes, const irp_binding *binding) {
+    irp_checker *ck = binder->ck;
+    bool is_shape = binding->rank != IRP_BIND_DIMENSION, matched = false;
+    IRP_REQUIRE(ck, binding->rank >= IRP_BIND_DIMENSION && binding->rank <= IRP_MAX_RANK, BINDING,
+                "'%s' is bound to rank %d", IRP_NAME(binding->name), binding->rank);
+    for (int i = 0; i < (is_shape ? binding->rank : 1); i++)
+        IRP_REQUIRE(ck, binding->dim[i] >= 0, BINDING, "'%s' is bound to a size of %" PRId64,
+                    IRP_NAME(binding->name), binding->dim[i]);
+    if (is_shape) IRP_TRY(match_inputs(binder, sizes, binding, &matched));
+    for (uint32_t s = 0; !is_shape && !matched && s < binder->model->symbol_count; s++) {
+        matched = irp_span_equal(irp_symbol_name(binder->model, s), binding->name);
+        if (matched) IRP_TRY(bind_symbol(binder, sizes, s, binding->dim[0]));
+    }
+    IRP_REQUIRE(ck, matched || (ck->options.flags & IRP_SPARE_BINDINGS), BINDING,
+                "the model has no %s named '%s'", is_shape ? "input" : "dimension", IRP_NAME(binding->name));
+    return IRP_OK;
+}
+
+irp_status irp_substitute(const irp_binder *binder, irp_type *type) {
+    for (int i = 0; i < type->rank && !binder->frozen; i++)
+        if (type->dim[i] < IRP_UNKNOWN && binder->sizes[IRP_SYMBOL_DIM(type->dim[i])] >= 0)
+            type->dim[i] = binder->sizes[IRP_SYMBOL_DIM(type->dim[i])];
+    return irp_check_type(binder->ck, type, binder->model->symbol_count);
+}
+
+static irp_status input_type(const irp_binder *binder, const irp_graph *graph, uint32_t index, irp_span name,
+                             irp_type *type) {
+    const irp_options *options = &binder->ck->options;
+    irp_tensor_type(graph, irp_index_at(graph->inputs, index), type);
+    for (size_t b = 0; b < options->binding_count; b++) {
+        const irp_binding *binding = &options->bindings[b];
+        if (binding->rank == IRP_BIND_DIMENSION || !irp_span_equal(binding->name, name)) continue;
+        irp_type shape = shape_of(binding);
+        IRP_REQUIRE(binder->ck, irp_shapes_agree(type, &shape), BINDING, "input '%s' is bound to two shapes",
+                    IRP_NAME(name));
+        irp_merge_types(type, &shape);
+    }
+    return irp_substitute(binder, type);
+}
+
+static irp_status bind_entry(const irp_binder *binder, uint32_t index, const irp_entry *entry,
+                             const irp_graph *graph) {
+    uint32_t inputs = irp_index_count(graph->inputs), outputs = irp_index_count(graph->outputs);
+    irp_span *names = irp_builder_alloc(binder->builder, ((uint64_t)inputs + outputs) * sizeof *names);
+    irp_type *types = irp_builder_alloc(binder->builder, (uint64_t)inputs * sizeof *types);
+    if (!names || !types) return IRP_OK; /* the builder has failed */
+    for (uint32_t i = 0; i < outputs; i++) names[inputs + i] = irp_output_name(binder->model, index, i);
+    for (uint32_t i = 0; i < inputs; i++) {
+        names[i] = irp_input_name(binder->model, index, i);
+        IRP_TRY(input_type(binder, graph, i, names[i], &types[i]));
+    }
+    irp_add_entry(binder->builder, entry->name, irp_specialize_entry(binder, graph, types), names);
+    return IRP_OK;
+}
+
+/* Symbols keep their numbers, so a dimension means the same in both models. */
+static void carry_over(const irp_model *model, irp_checker *ck, irp_builder *builder) {
+    irp_span key, value;
+    for (uint32_t s = 0; s < model->symbol_count; s++) irp_add_symbol(builder, irp_symbol_name(model, s));
+    for (uint32_t m = 0; irp_get_metadata(model, m, &key, &value); m++) irp_add_metadata(builder, key, value);
+    irp_extra_section extra;
+    for (uint32_t x = 0; irp_get_extra_section(model, x, &extra); x++)
+        irp_advise(ck, IRP_RULE_SECTION_KNOWN,
+                   "the optional section of kind %" PRIu32 " is dropped, since binding may outdate it",
+                   extra.kind);
+}
+
+static uint64_t work_budget(const irp_model *model) {
+    uint64_t bytes = 0;
+    for (unsigned t = 0; t < IRP_GRAPH_TABLE_COUNT; t++) bytes += model->private_.table[t].len;
+    return bytes * (IRP_MAX_GRAPH_DEPTH + 2) + IRP_MAX_INLINED_BYTES;
+}
+
+static irp_status rebuild(irp_checker *ck, const irp_model *model, irp_builder *builder) {
+    uint64_t budget = work_budget(model);
+    int64_t *sizes = irp_builder_alloc(builder, (uint64_t)model->symbol_count * sizeof *sizes);
+    uint32_t *handles = irp_builder_alloc(builder, (uint64_t)model->buffer_count * sizeof *handles);
+    if (!sizes || !handles) return IRP_OK; /* the builder has failed */
+    memset(sizes, 0xFF, model->symbol_count * sizeof *sizes);
+    memset(handles, 0xFF, model->buffer_count * sizeof *handles);
+    irp_binder binder = {model, builder, ck, sizes, handles, &budget};
+    for (size_t b = 0; b < ck->options.binding_count; b++)
+        IRP_TRY(apply_binding(&binder, sizes, &ck->options.bindings[b]));
+    carry_over(model, ck, builder);
+    irp_entry entry;
+    irp_graph graph;
+    for (uint32_t e = 0; irp_get_entry(model, e, &entry) && irp_get_graph(model, entry.graph, &graph); e++) {
+        irp_checker_clear_place(ck);
+        IRP_TRY(bind_entry(&binder, e, &entry, &graph));
+    }
+    return IRP_OK;
+}
+
+irp_status irp_bind_checked(irp_checker *ck, const irp_model *model, irp_builder *builder, irp_model *bound) {
+    *bound = (irp_model){0};
+    irp_checker_clear_place(ck);
+    ck->model = model;
+    irp_status status = rebuild(ck, model, builder);
+    ck->model = NULL;
+    irp_checker_clear_place(ck);
+    if (status != IRP_OK) return ck->status;
+    ck->mute_warnings = true; /* they were given when `model` was opened */
+    status = irp_finish_checked(builder, ck, bound);
+    ck->mute_warnings = false;
+    bound->weights_verified = status == IRP_OK && model->weights_verified;
+    return status;
+}
+
+irp_status irp_bind(const irp_model *model, irp_builder *builder, const irp_options *options,
+                    irp_model *bound) {
+    irp_checker ck = irp_checker_make(options);
+    return irp_bind_checked(&ck, model, builder, bound);
+}
