@@ -11,6 +11,8 @@ static const struct {
     {"F007", "tests/test_builder.c", "TEST(each_byte_is_written_once_and_a_failed_write_leaves_no_header)"},
     {"F008", "tests/test_builder.c", "TEST(each_allocation_may_fail_and_nothing_leaks)"},
     {"F009", "tests/test_builder.c", "TEST(misuse_is_reported_by_finish)"},
+    {"O019", "tests/test_bind.c", "TEST(one_failing_branch_is_a_warning_and_two_are_an_error)"},
+    {"R001", "tests/test_bind.c", "TEST(a_binding_must_fit_the_model)"},
     {"X002", "tests/test_corpus.c", "TEST(an_onnx_file_of_2_gib_is_too_long_for_protobuf)"},
 };
 
