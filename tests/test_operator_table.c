@@ -13,8 +13,8 @@ static void print_types(FILE *out, irp_type_set types) {
     static const struct {
         const char *name;
         irp_type_set set;
-    } words[] = {{"value", IRP_ANY_VALUE},  {"any", IRP_STORABLE},      {"float", IRP_FLOATS},
-                 {"int", IRP_INTEGERS},     {"signed", IRP_SIGNED},     {"minifloat", IRP_SMALL_FLOATS},
+    } words[] = {{"value", IRP_ANY_VALUE},       {"any", IRP_STORABLE},  {"float", IRP_FLOATS},
+                 {"int", IRP_INTEGERS},          {"signed", IRP_SIGNED}, {"minifloat", IRP_SMALL_FLOATS},
                  {"subbyte", IRP_SMALL_INTEGERS}};
     for (size_t i = 0; i < IRP_COUNT(words); i++) {
         if ((types & words[i].set) != words[i].set) continue;
@@ -44,7 +44,8 @@ static void print_attribute(FILE *out, const irp_attribute_spec *spec) {
     if (spec->choices) {
         for (int64_t i = 0; i <= spec->greatest; i++) PRINT("%s%s", i ? ", " : " {", spec->choices[i]);
         PRINT("}");
-    } else if (irp_item_kind(spec->kind) == IRP_ATTR_INT && (spec->least > INT64_MIN || spec->greatest < INT64_MAX)) {
+    } else if (irp_item_kind(spec->kind) == IRP_ATTR_INT &&
+               (spec->least > INT64_MIN || spec->greatest < INT64_MAX)) {
         PRINT(" ");
         if (spec->least > INT64_MIN) PRINT("%" PRId64, spec->least);
         PRINT("..");
