@@ -26,31 +26,37 @@ static inline uint32_t irp_record_count(const irp_span *tables, irp_table table)
     return (uint32_t)(tables[table].len / irp_record_bytes(table));
 }
 
-static inline irp_span irp_record(const irp_span *tables, irp_table table, uint32_t index) {
+/* Past the table's end, a record of zeros. Its length is thus a constant, which lets the compiler settle the
+ * check of each field. */
+IRP_HOT irp_span irp_record(const irp_span *tables, irp_table table, uint32_t index) {
+    static const uint8_t zeros[IRP_LONGEST_RECORD];
     unsigned bytes = irp_record_bytes(table);
-    return irp_span_part(tables[table], (uint64_t)index * bytes, bytes);
+    uint64_t offset = (uint64_t)index * bytes;
+    return (irp_span){
+        __builtin_expect(offset + bytes <= tables[table].len, 1) ? tables[table].ptr + offset : zeros, bytes};
 }
 
-static inline uint32_t irp_field(const irp_span *tables, irp_table table, uint32_t index, unsigned field) {
-    return irp_span_u32(tables[table], (uint64_t)index * irp_record_bytes(table) + field);
+IRP_HOT uint32_t irp_field(const irp_span *tables, irp_table table, uint32_t index, unsigned field) {
+    return irp_span_u32(irp_record(tables, table, index), field);
 }
 
 typedef struct {
     uint32_t begin, end;
 } irp_range;
 
-static inline irp_range irp_child_range(const irp_span *tables, irp_table table, uint32_t index,
-                                        unsigned end_field) {
+IRP_HOT irp_range irp_child_range(const irp_span *tables, irp_table table, uint32_t index,
+                                  unsigned end_field) {
     return (irp_range){index ? irp_field(tables, table, index - 1, end_field) : 0,
                        irp_field(tables, table, index, end_field)};
 }
 
 /* The records of `child` that belong to record `index` of `table`. */
-static inline irp_span irp_children(const irp_span *tables, irp_table table, uint32_t index,
-                                    unsigned end_field, irp_table child) {
+IRP_HOT irp_span irp_children(const irp_span *tables, irp_table table, uint32_t index, unsigned end_field,
+                              irp_table child) {
     irp_range range = irp_child_range(tables, table, index, end_field);
     uint64_t bytes = irp_record_bytes(child);
-    return irp_span_part(tables[child], range.begin * bytes, (uint32_t)(range.end - range.begin) * bytes);
+    if (range.begin >= range.end || range.end * bytes > tables[child].len) return IRP_EMPTY;
+    return (irp_span){tables[child].ptr + range.begin * bytes, (size_t)((range.end - range.begin) * bytes)};
 }
 
 /* The name of an entry, port, symbol or metadata record, which is in the table after its own. */
@@ -67,7 +73,7 @@ static inline unsigned irp_item_kind(irp_attribute_kind kind) {
 #define IRP_TENSOR_PART(graph, index, field, child) \
     irp_children((graph)->private_.table, IRP_TABLE_TENSORS, index, IRP_TENSOR_##field, IRP_TABLE_##child)
 
-static inline irp_span irp_tensor_record(const irp_graph *graph, uint32_t index) {
+IRP_HOT irp_span irp_tensor_record(const irp_graph *graph, uint32_t index) {
     return irp_record(graph->private_.table, IRP_TABLE_TENSORS, index);
 }
 
@@ -76,17 +82,17 @@ static inline irp_span irp_tensor_name(const irp_graph *graph, uint32_t index) {
 }
 
 /* Dimensions past the rank are left as they were. */
-static inline void irp_tensor_type(const irp_graph *graph, uint32_t index, irp_type *type) {
+IRP_HOT void irp_tensor_type(const irp_graph *graph, uint32_t index, irp_type *type) {
     irp_span record = irp_tensor_record(graph, index), dims = IRP_TENSOR_PART(graph, index, DIMS_END, DIMS);
     unsigned rank = (unsigned)irp_min_u64(dims.len / 8, IRP_MAX_RANK);
-    for (unsigned i = 0; i < rank; i++) type->dim[i] = (int64_t)irp_span_u64(dims, (uint64_t)i * 8);
+    for (size_t i = 0; i < rank; i++) type->dim[i] = (int64_t)irp_span_u64(irp_span_item(dims, i, 8), 0);
     type->element = irp_span_u8(record, IRP_TENSOR_ELEMENT);
     type->layout = irp_span_u8(record, IRP_TENSOR_LAYOUT);
     type->rank = (int16_t)(irp_span_u8(record, IRP_TENSOR_UNRANKED) ? IRP_UNKNOWN : (int)rank);
     type->containers = irp_span_u32(record, IRP_TENSOR_CONTAINERS);
 }
 
-static inline bool irp_tensor_is_quantized(const irp_graph *graph, uint32_t index) {
+IRP_HOT bool irp_tensor_is_quantized(const irp_graph *graph, uint32_t index) {
     return graph->private_.table[IRP_TABLE_QUANTS].len &&
            IRP_TENSOR_PART(graph, index, QUANT_END, QUANTS).len;
 }
@@ -94,14 +100,12 @@ static inline bool irp_tensor_is_quantized(const irp_graph *graph, uint32_t inde
 irp_quantization irp_tensor_quantization(const irp_graph *graph, uint32_t index);
 
 /* A node's operands are its inputs and then its outputs. */
-static inline void irp_node_operands(const irp_graph *graph, uint32_t index, irp_span *inputs,
-                                     irp_span *outputs) {
+IRP_HOT void irp_node_operands(const irp_graph *graph, uint32_t index, irp_span *inputs, irp_span *outputs) {
     const irp_span *tables = graph->private_.table;
     irp_span all = irp_children(tables, IRP_TABLE_NODES, index, IRP_NODE_OPERANDS_END, IRP_TABLE_OPERANDS);
     uint64_t output_count = irp_span_u16(irp_record(tables, IRP_TABLE_NODES, index), IRP_NODE_OUTPUT_COUNT);
-    uint64_t split = all.len - irp_min_u64(output_count * 4, all.len);
-    *inputs = irp_span_part(all, 0, split);
-    *outputs = irp_span_part(all, split, all.len - split);
+    size_t split = all.len - (size_t)irp_min_u64(output_count * 4, all.len);
+    irp_span_split(all, split, inputs, outputs);
 }
 
 static inline irp_range irp_node_attributes(const irp_graph *graph, uint32_t index) {

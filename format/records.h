@@ -73,7 +73,7 @@ enum {
 typedef enum { IRP_TABLES(IRP_TABLE_ENUMERATOR) IRP_TABLE_COUNT } irp_table;
 #undef IRP_TABLE_ENUMERATOR
 
-enum { IRP_GRAPH_TABLE_COUNT = IRP_TABLE_GRAPHS };
+enum { IRP_GRAPH_TABLE_COUNT = IRP_TABLE_GRAPHS, IRP_LONGEST_RECORD = 68 };
 
 static inline unsigned irp_record_bytes(irp_table table) {
 #define IRP_TABLE_BYTES(name, bytes) bytes,

@@ -11,6 +11,13 @@
 #define IRP_BYTES_OF(object) ((irp_span){(const uint8_t *)&(object), sizeof(object)})
 #define IRP_EMPTY ((irp_span){(const uint8_t *)"", 0})
 
+/* For the few accessors whose checks vanish once they are inlined, unless size matters more than speed. */
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#define IRP_HOT static inline __attribute__((always_inline))
+#else
+#define IRP_HOT static inline
+#endif
+
 static inline uint64_t irp_min_u64(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }
@@ -58,6 +65,18 @@ static inline irp_span irp_span_part(irp_span s, uint64_t offset, uint64_t len) 
     return irp_span_slice(s, offset, len, &part) ? part : IRP_EMPTY;
 }
 
+/* Item `index` of a list whose items have `width` bytes; empty past its end. */
+IRP_HOT irp_span irp_span_item(irp_span list, uint64_t index, unsigned width) {
+    return index < list.len / width ? (irp_span){list.ptr + index * width, width} : IRP_EMPTY;
+}
+
+/* The first `len` bytes of s, or all of it, and the rest. `s.ptr` is not NULL. */
+IRP_HOT void irp_span_split(irp_span s, size_t len, irp_span *first, irp_span *rest) {
+    if (len > s.len) len = s.len;
+    *first = (irp_span){s.ptr, len};
+    *rest = (irp_span){s.ptr + len, s.len - len};
+}
+
 /* Moves the first `len` bytes of *s to *out. On failure both are unchanged. */
 IRP_MUST_USE static inline bool irp_span_take(irp_span *s, uint64_t len, irp_span *out) {
     if (!irp_span_slice(*s, 0, len, out)) return false;
@@ -66,7 +85,7 @@ IRP_MUST_USE static inline bool irp_span_take(irp_span *s, uint64_t len, irp_spa
 }
 
 /* The little-endian integer of `width` bytes (1, 2, 4 or 8) at `offset`; 0 if it is not wholly inside s. */
-static inline uint64_t irp_span_uint(irp_span s, uint64_t offset, unsigned width) {
+IRP_HOT uint64_t irp_span_uint(irp_span s, uint64_t offset, unsigned width) {
     if (s.len < width || offset > s.len - width) return 0;
     const uint8_t *p = s.ptr + offset;
     if (width == 1) return p[0];
@@ -94,7 +113,7 @@ static inline uint64_t irp_span_u64(irp_span s, uint64_t offset) {
 
 /* Element `index` of a list of u32; IRP_NONE past its end. */
 static inline uint32_t irp_index_at(irp_span list, uint64_t index) {
-    return index < list.len / 4 ? irp_span_u32(list, index * 4) : IRP_NONE;
+    return index < list.len / 4 ? irp_span_u32(irp_span_item(list, index, 4), 0) : IRP_NONE;
 }
 
 static inline uint32_t irp_index_count(irp_span list) {

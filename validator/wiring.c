@@ -6,7 +6,7 @@ typedef struct {
     uint32_t source, slot;
 } origin;
 
-static origin origin_of(const irp_graph *graph, uint32_t tensor) {
+IRP_HOT origin origin_of(const irp_graph *graph, uint32_t tensor) {
     irp_span record = irp_tensor_record(graph, tensor);
     return (origin){irp_span_u8(record, IRP_TENSOR_ROLE), irp_span_u32(record, IRP_TENSOR_SOURCE),
                     irp_span_u32(record, IRP_TENSOR_SLOT)};
@@ -109,7 +109,7 @@ void irp_check_signature(irp_checker *ck, const irp_graph *graph) {
     at(ck, IRP_NONE);
 }
 
-static uint32_t operand_at(const irp_graph *graph, uint32_t node, bool is_output, uint32_t slot) {
+IRP_HOT uint32_t operand_at(const irp_graph *graph, uint32_t node, bool is_output, uint32_t slot) {
     if (node >= graph->node_count) return IRP_NONE;
     irp_span inputs, outputs;
     irp_node_operands(graph, node, &inputs, &outputs);
