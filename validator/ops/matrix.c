@@ -10,6 +10,7 @@ static irp_status multiply(irp_call *call, const irp_type *a, const irp_type *b,
                 "%s and %s differ in the inner dimension: %" PRId64 " against %" PRId64,
                 IRP_TYPE(call->ck, a), IRP_TYPE(call->ck, b), left, right);
     *y = *a;
+    if (y->element == IRP_UNTYPED) y->element = b->element;
     if (a->rank < 0 || b->rank < 0) {
         y->rank = IRP_UNKNOWN;
         return IRP_OK;

@@ -139,7 +139,8 @@ static irp_status begin_convolution(irp_call *call, const irp_type *x, const irp
                 IRP_TYPE(call->ck, w));
     int spatial = 0;
     IRP_TRY(count_spatial_axes(call, x->rank >= 0 ? x->rank : w->rank, &spatial));
-    *y = irp_open_type(x->element, spatial < 0 ? IRP_UNKNOWN : spatial + 2);
+    *y = irp_open_type(x->element == IRP_UNTYPED ? w->element : x->element,
+                       spatial < 0 ? IRP_UNKNOWN : spatial + 2);
     y->dim[0] = irp_dim(x, 0);
     return IRP_OK;
 }
