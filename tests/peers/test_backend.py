@@ -30,6 +30,10 @@ ORDINARY_TYPES = {getattr(onnx.TensorProto, name) for name in ORDINARY_NAMES.spl
 AS_ONNXRUNTIME = "as onnxruntime"
 # Tests that do not give the expected outputs: the rule that refuses each, or AS_ONNXRUNTIME; and why.
 EXCEPTIONS = {
+    "test_resize_downsample_scales_*_align_corners": (
+        AS_ONNXRUNTIME,
+        "the expected outputs take the result's length as a fraction, so their corners do not align",
+    ),
     "test_qlinearmatmul_?D_int8_*": (
         AS_ONNXRUNTIME,
         "the expected outputs wrap where the operator saturates",
