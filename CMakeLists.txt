@@ -37,6 +37,9 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS format/*.c validator/*.c)
 add_library(irpack_core STATIC ${core_sources})
 target_include_directories(irpack_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_include_directories(irpack_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+# The core's loops run over a handful of dimensions: setting up vectors or a memset costs more than they do.
+target_compile_options(irpack_core PRIVATE -fno-tree-vectorize
+                       $<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
 install(TARGETS irpack_core)
 install(DIRECTORY include/irpack TYPE INCLUDE)
 if(IRPACK_CORE_ONLY)

@@ -34,7 +34,7 @@ static int help(void) {
                 "  --strict            fail on warnings and on operators that have no rule\n"
                 "  --dim NAME=N        give a named dimension a size, so that more nodes are proved\n"
                 "  --shape INPUT=1x3   give an input a shape, likewise\n"
-                "  --threads N         threads that verify weights (default, or 0: one a processor)\n"
+                "  --threads N         threads that check a large file (default, or 0: one a processor)\n"
                 "  --explain RULE      describe a rule, such as G003, and exit\n"
                 "  -h, --help          show this help and exit\n"
                 "  --version           show the version and exit\n"

@@ -14,11 +14,16 @@ typedef struct irp_origin {
     uint32_t index;
 } irp_origin;
 
+/* Runs task(context, i) for each i below `count`, in any order and on any threads, and waits for them. */
+typedef void irp_task(void *context, unsigned index);
+typedef void irp_spreader(uint32_t threads, unsigned count, irp_task *task, void *context);
+
 typedef struct irp_checker {
     irp_options options;
     irp_status status; /* the verdict so far: IRP_INVALID outranks the rest, otherwise the first stands */
     uint64_t count[2]; /* by irp_severity, those past the cap included */
     bool mute_warnings;
+    irp_spreader *spread; /* the host's threads; NULL where there are none */
     irp_place place;
     /* With `graph` set, a finding's names are looked up from place.node and place.tensor only when it is
      * reported, so keeping the place current costs one store. */

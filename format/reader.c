@@ -45,15 +45,6 @@ bool irp_get_node(const irp_graph *graph, uint32_t index, irp_node *out) {
     return true;
 }
 
-irp_attribute irp_stored_attribute(const irp_graph *graph, uint32_t index) {
-    const irp_span *tables = graph->private_.table;
-    const irp_table table = IRP_TABLE_ATTRIBUTES;
-    return (irp_attribute){
-        irp_children(tables, table, index, IRP_ATTRIBUTE_NAME_END, IRP_TABLE_ATTRIBUTE_NAMES),
-        (irp_attribute_kind)irp_field(tables, table, index, IRP_ATTRIBUTE_KIND),
-        irp_children(tables, table, index, IRP_ATTRIBUTE_VALUE_END, IRP_TABLE_ATTRIBUTE_VALUES)};
-}
-
 irp_span irp_node_op_name(const irp_graph *graph, uint32_t index) {
     irp_node node;
     if (!irp_get_node(graph, index, &node) || !irp_op_name(node.op)) return IRP_EMPTY;

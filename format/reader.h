@@ -113,7 +113,14 @@ static inline irp_range irp_node_attributes(const irp_graph *graph, uint32_t ind
 }
 
 /* Attribute `index` of the whole graph, as stored: those of an operator's row have no name. */
-irp_attribute irp_stored_attribute(const irp_graph *graph, uint32_t index);
+static inline irp_attribute irp_stored_attribute(const irp_graph *graph, uint32_t index) {
+    const irp_span *tables = graph->private_.table;
+    const irp_table table = IRP_TABLE_ATTRIBUTES;
+    return (irp_attribute){
+        irp_children(tables, table, index, IRP_ATTRIBUTE_NAME_END, IRP_TABLE_ATTRIBUTE_NAMES),
+        (irp_attribute_kind)irp_field(tables, table, index, IRP_ATTRIBUTE_KIND),
+        irp_children(tables, table, index, IRP_ATTRIBUTE_VALUE_END, IRP_TABLE_ATTRIBUTE_VALUES)};
+}
 
 /* The operator's name; for a Custom node, the name that it had in its source. */
 irp_span irp_node_op_name(const irp_graph *graph, uint32_t index);

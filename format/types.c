@@ -72,7 +72,10 @@ static uint64_t stored_extent(const irp_type *type, int axis) {
 bool irp_size_fits(const irp_type *type) {
     uint64_t bits = slot_bits(type->element);
     for (int i = 0; i < type->rank; i++)
-        if (type->dim[i] > 0 && !irp_mul_u64(bits, stored_extent(type, i), &bits)) return false;
+        if (type->dim[i] > 1 && !irp_mul_u64(bits, (uint64_t)type->dim[i], &bits)) return false;
+    if (type->layout == IRP_NC4HW4 && type->rank > 1 && type->dim[1] > 0 &&
+        !irp_mul_u64(bits / (uint64_t)type->dim[1], stored_extent(type, 1), &bits))
+        return false;
     return bits <= INT64_MAX;
 }
 

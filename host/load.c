@@ -1,11 +1,13 @@
 /* Opening a model of any format by its path. */
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 #include "host/formats.h"
 #include "host/mirror.h"
 #include "host/side_files.h"
+#include "host/threads.h"
 #include "host/weights.h"
 #include "irpack/host.h"
 #include "validator/bind.h"
@@ -39,13 +41,30 @@ static irp_status map_weights(irp_checker *ck, irp_file *file) {
     return IRP_OK;
 }
 
+enum { HEAD_PART_BYTES = 4 << 20 };
+
+typedef struct {
+    irp_file *file;
+    _Atomic(const char *) failure;
+} head_read;
+
+static void read_head_part(void *context, unsigned part) {
+    head_read *job = context;
+    irp_vector *head = &job->file->head;
+    size_t offset = (size_t)part * HEAD_PART_BYTES;
+    const char *failure = irp_disk_read(&job->file->disk, offset, head->bytes + offset,
+                                        (size_t)irp_min_u64(head->len - offset, HEAD_PART_BYTES));
+    if (failure) job->failure = failure;
+}
+
 static irp_status open_native(irp_checker *ck, irp_file *file, irp_span start) {
     uint64_t size = irp_disk_size(&file->disk), head_size;
     IRP_TRY(irp_check_header(ck, irp_span_part(start, 0, irp_min_u64(start.len, IRP_HEADER_BYTES)), size,
                              &head_size));
-    void *head = irp_vector_extend(irp_heap(), &file->head, head_size);
-    if (!head) return IRP_OUT_OF_MEMORY(ck);
-    IRP_TRY(irp_require_read(ck, irp_disk_read(&file->disk, 0, head, file->head.len)));
+    if (!irp_vector_extend(irp_heap(), &file->head, head_size)) return IRP_OUT_OF_MEMORY(ck);
+    head_read job = {file};
+    irp_spread(ck->options.threads, (unsigned)irp_ceil_div(head_size, HEAD_PART_BYTES), read_head_part, &job);
+    IRP_TRY(irp_require_read(ck, job.failure));
     IRP_TRY(irp_open_head(ck, irp_vector_span(&file->head), size, &file->model));
     file->model.private_.source = &file->disk.source;
     irp_checker_clear_place(ck);
@@ -106,6 +125,7 @@ static irp_status load(irp_checker *ck, const char *path, irp_file *file) {
 
 irp_status irp_load(const char *path, const irp_options *options, irp_file **file) {
     irp_checker ck = irp_checker_make(options);
+    ck.spread = irp_spread;
     if (file) *file = NULL;
     IRP_REQUIRE(&ck, path && file, USAGE, "irp_load needs a path and a place for the file");
     irp_file *loaded = calloc(1, sizeof *loaded);

@@ -1,16 +1,14 @@
 #include "host/weights.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "host/threads.h"
 #include "validator/validate.h"
 
 enum {
     BATCH_PIECES = 16,          /* what a thread takes at a time */
     BYTES_PER_THREAD = 2 << 20, /* less work does not pay for starting one */
-    MAX_THREADS = 64,
     CACHE_LINE_BYTES = 64
 };
 
@@ -18,20 +16,14 @@ typedef struct {
     const irp_model *model;
     const irp_disk_file *file;
     uint32_t piece_count;
-    bool *damaged; /* by piece */
+    uint8_t *buffers; /* IRP_PIECE_BYTES for each worker */
+    bool *damaged;    /* by piece */
     atomic_uint next_batch;
     _Atomic(const char *) failure;
 } job;
 
-typedef struct {
-    job *shared;
-    uint8_t *buffer; /* IRP_PIECE_BYTES */
-    pthread_t thread;
-} worker;
-
 /* Pieces follow one another in the file, so small ones share a read. Returns how many it took. */
-static uint32_t verify_run(worker *w, uint32_t first, uint32_t end) {
-    job *shared = w->shared;
+static uint32_t verify_run(job *shared, uint8_t *buffer, uint32_t first, uint32_t end) {
     irp_piece run[BATCH_PIECES];
     uint32_t count = 0;
     size_t size = 0;
@@ -41,45 +33,24 @@ static uint32_t verify_run(worker *w, uint32_t first, uint32_t end) {
         size += run[count++].size;
     } while (first + count < end && size < IRP_PIECE_BYTES);
 
-    const char *failure = irp_disk_read(shared->file, run[0].offset, w->buffer, size);
+    const char *failure = irp_disk_read(shared->file, run[0].offset, buffer, size);
     if (failure) shared->failure = failure;
     for (uint32_t i = 0; i < count && !failure; i++) {
-        irp_span bytes =
-            irp_span_part((irp_span){w->buffer, size}, run[i].offset - run[0].offset, run[i].size);
+        irp_span bytes = irp_span_part((irp_span){buffer, size}, run[i].offset - run[0].offset, run[i].size);
         if (!irp_piece_is_sound(&run[i], bytes)) shared->damaged[first + i] = true;
     }
     return count;
 }
 
-static void *work(void *argument) {
-    worker *w = argument;
-    job *shared = w->shared;
+static void work(void *context, unsigned worker) {
+    job *shared = context;
+    uint8_t *buffer = shared->buffers + (size_t)worker * IRP_PIECE_BYTES;
     for (;;) {
         uint64_t first = (uint64_t)atomic_fetch_add(&shared->next_batch, 1) * BATCH_PIECES;
-        if (first >= shared->piece_count || shared->failure) return NULL;
+        if (first >= shared->piece_count || shared->failure) return;
         uint32_t end = (uint32_t)irp_min_u64(first + BATCH_PIECES, shared->piece_count);
-        for (uint32_t piece = (uint32_t)first; piece < end;) piece += verify_run(w, piece, end);
+        for (uint32_t piece = (uint32_t)first; piece < end;) piece += verify_run(shared, buffer, piece, end);
     }
-}
-
-static unsigned thread_count(uint32_t wanted, uint64_t bytes) {
-    cpu_set_t processors;
-    if (wanted == 0)
-        wanted =
-            sched_getaffinity(0, sizeof processors, &processors) == 0 ? (uint32_t)CPU_COUNT(&processors) : 1;
-    return (unsigned)irp_min_u64(irp_min_u64(wanted, MAX_THREADS), irp_ceil_div(bytes, BYTES_PER_THREAD));
-}
-
-/* The caller's thread works too, so a thread that cannot be started only costs time. */
-static void run_workers(job *shared, uint8_t *buffers, unsigned count) {
-    worker workers[MAX_THREADS] = {{shared, buffers}};
-    unsigned started = 1;
-    for (; started < count; started++) {
-        workers[started] = (worker){shared, buffers + (size_t)started * IRP_PIECE_BYTES};
-        if (pthread_create(&workers[started].thread, NULL, work, &workers[started]) != 0) break;
-    }
-    (void)work(&workers[0]);
-    for (unsigned i = 1; i < started; i++) (void)pthread_join(workers[i].thread, NULL);
 }
 
 static irp_status report_damage(irp_checker *ck, const job *done, uint8_t *buffer) {
@@ -102,12 +73,13 @@ static irp_status report_damage(irp_checker *ck, const job *done, uint8_t *buffe
 irp_status irp_verify_file_weights(irp_checker *ck, const irp_model *model, const irp_disk_file *file) {
     job shared = {model, file, irp_piece_count(model)};
     if (shared.piece_count == 0) return IRP_OK;
-    unsigned threads = thread_count(ck->options.threads, model->private_.weights_size);
-    uint8_t *buffers = aligned_alloc(CACHE_LINE_BYTES, (size_t)threads * IRP_PIECE_BYTES);
+    unsigned threads = (unsigned)irp_min_u64(irp_thread_count(ck->options.threads),
+                                             irp_ceil_div(model->private_.weights_size, BYTES_PER_THREAD));
+    uint8_t *buffers = shared.buffers = aligned_alloc(CACHE_LINE_BYTES, (size_t)threads * IRP_PIECE_BYTES);
     shared.damaged = calloc(shared.piece_count, sizeof *shared.damaged);
     irp_status status;
     if (buffers && shared.damaged) {
-        run_workers(&shared, buffers, threads);
+        irp_spread(threads, threads, work, &shared);
         status = report_damage(ck, &shared, buffers);
     } else {
         status = IRP_OUT_OF_MEMORY(ck);

@@ -196,8 +196,8 @@ static irp_status check_element(irp_call *call, const irp_input_spec *spec, cons
                          IRP_TYPE(call->ck, type), irp_element_name(first));
 }
 
-static irp_status check_input(irp_call *call, uint32_t index, const irp_input_spec *spec,
-                              const irp_operand *operand, uint8_t groups[32]) {
+IRP_HOT irp_status check_input(irp_call *call, uint32_t index, const irp_input_spec *spec,
+                               const irp_operand *operand, uint8_t groups[32]) {
     const irp_type *type = &operand->type;
     if (!operand->present) {
         bool optional = (spec->flags & (IRP_IN_OPTIONAL | IRP_IN_VARIADIC)) == IRP_IN_OPTIONAL;

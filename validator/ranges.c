@@ -63,6 +63,13 @@ static irp_status check_link(irp_checker *ck, const irp_model *model, const irp_
     return IRP_OK;
 }
 
+static void check_graph_link(irp_checker *quiet, void *context, unsigned slice) {
+    const irp_graph *graph = context;
+    _Static_assert(IRP_COUNT(graph_links) <= IRP_SLICES, "each link is a slice");
+    if (slice < IRP_COUNT(graph_links))
+        check_link(quiet, graph->model, graph->private_.table, &graph_links[slice]);
+}
+
 irp_status irp_check_ranges(irp_checker *ck, const irp_model *model) {
     const irp_span *tables = model->private_.table;
     for (unsigned t = 0; t < IRP_GRAPH_TABLE_COUNT; t++) {
@@ -74,6 +81,7 @@ irp_status irp_check_ranges(irp_checker *ck, const irp_model *model) {
         IRP_TRY(check_link(ck, model, tables, &model_links[i]));
     irp_graph graph;
     for (uint32_t g = 0; irp_get_graph(model, g, &graph); g++) {
+        if (irp_slices_are_clean(ck, &graph, check_graph_link, &graph)) continue;
         ck->place.graph = g;
         ck->place.graph_name = graph.name;
         for (size_t i = 0; i < IRP_COUNT(graph_links); i++)

@@ -3,8 +3,12 @@
 #include "validator/operator.h"
 
 irp_type irp_open_type(unsigned element, int rank) {
-    irp_type type = {.element = (uint8_t)element, .rank = (int16_t)rank};
-    for (int i = 0; i < rank; i++) type.dim[i] = IRP_UNKNOWN;
+    irp_type type;
+    memset(type.dim, 0xFF, sizeof type.dim); /* IRP_UNKNOWN */
+    type.element = (uint8_t)element;
+    type.layout = IRP_PLAIN;
+    type.rank = (int16_t)rank;
+    type.containers = 0;
     return type;
 }
 

@@ -5,6 +5,12 @@
 #include "validator/emit.h"
 #include "validator/validate.h"
 
+/* spread.c: whether `check` finds nothing in any slice. False too if the graph is not worth the threads. */
+enum { IRP_SLICES = 16 };
+typedef void irp_slice_check(irp_checker *quiet, void *context, unsigned slice);
+bool irp_slices_are_clean(const irp_checker *ck, const irp_graph *graph, irp_slice_check *check,
+                          void *context);
+irp_range irp_slice(uint32_t count, unsigned slice);
 /* ranges.c: after this, every record's children are where it says. */
 irp_status irp_check_ranges(irp_checker *ck, const irp_model *model);
 /* entries.c */
@@ -19,8 +25,10 @@ void irp_check_bias_scale(irp_checker *ck, const irp_graph *graph, uint32_t inde
 /* wiring.c */
 irp_status irp_check_operands(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node);
 void irp_check_signature(irp_checker *ck, const irp_graph *graph);
-/* What tensors record about nodes. It needs every node's operands to be right, and their count. */
-void irp_check_back_links(irp_checker *ck, const irp_graph *graph, uint64_t edges);
+/* What tensors record about nodes, whose operands must be right. Returns whether the lists of consumers are.
+ */
+bool irp_check_back_links(irp_checker *ck, const irp_graph *graph, irp_range tensors);
+void irp_check_edge_count(irp_checker *ck, const irp_graph *graph, uint64_t edges);
 /* attributes.c: raises *depth to what the node's subgraphs need. */
 irp_status irp_check_attributes(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
                                 uint32_t *depth);

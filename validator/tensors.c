@@ -129,14 +129,26 @@ static void check_use_of_data(irp_checker *ck, const irp_graph *graph, irp_span 
     *next_buffer = buffer + 1;
 }
 
+static bool check_whole_tensor(irp_checker *ck, const irp_graph *graph, uint32_t index) {
+    if (check_tensor(ck, graph, index) != IRP_OK) return false;
+    if (irp_tensor_is_quantized(graph, index)) irp_check_quantization(ck, graph, index);
+    return true;
+}
+
+static void check_slice(irp_checker *quiet, void *context, unsigned slice) {
+    const irp_graph *graph = context;
+    irp_range tensors = irp_slice(graph->tensor_count, slice);
+    for (uint32_t t = tensors.begin; t < tensors.end; t++) check_whole_tensor(quiet, graph, t);
+}
+
 void irp_check_tensors(irp_checker *ck, const irp_graph *graph, uint32_t *next_buffer) {
+    bool clean = irp_slices_are_clean(ck, graph, check_slice, (void *)graph);
     for (uint32_t t = 0; t < graph->tensor_count; t++) {
         ck->place.tensor = t;
-        if (check_tensor(ck, graph, t) != IRP_OK) continue;
         irp_span record = irp_tensor_record(graph, t);
-        if (irp_span_u8(record, IRP_TENSOR_ROLE) != IRP_ROLE_RESULT)
+        if ((clean || check_whole_tensor(ck, graph, t)) &&
+            irp_span_u8(record, IRP_TENSOR_ROLE) != IRP_ROLE_RESULT)
             check_use_of_data(ck, graph, record, next_buffer);
-        if (irp_tensor_is_quantized(graph, t)) irp_check_quantization(ck, graph, t);
     }
     ck->place.tensor = IRP_NONE;
 }

@@ -11,7 +11,7 @@ typedef struct {
 typedef struct {
     bool tensors_sound, wiring_sound, calls_sound, callees_sound;
     uint64_t edges;
-    uint32_t depth;
+    uint32_t depth, counts[3];
 } graph_pass;
 
 static bool operands_are_sound(const irp_graph *graph, irp_span operands) {
@@ -38,7 +38,7 @@ static void check_policy(irp_checker *ck, irp_node_state state) {
 }
 
 static void check_node(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
-                       graph_pass *pass, uint32_t *counts) {
+                       graph_pass *pass) {
     for (uint32_t i = 0; i < irp_index_count(node->inputs); i++)
         pass->edges += irp_index_at(node->inputs, i) != IRP_NONE;
     uint32_t depth = 0;
@@ -54,7 +54,7 @@ static void check_node(irp_checker *ck, const irp_graph *graph, uint32_t index, 
         return;
     irp_node_state state;
     if (irp_check_rule(ck, graph, index, node, &state) != IRP_OK) return;
-    counts[state]++;
+    pass->counts[state]++;
     /* After a fault, an importer leaves values of unknown shape behind, so being deferred says nothing. */
     bool tainted = state == IRP_DEFERRED && graph->model->private_.origins && ck->status != IRP_OK;
     if (state != IRP_PROVED && !tainted) check_policy(ck, state);
@@ -70,6 +70,45 @@ static irp_status check_depth(irp_checker *ck, const irp_graph *graph, uint32_t 
     return IRP_OK;
 }
 
+static void check_nodes(irp_checker *ck, const irp_graph *graph, irp_range nodes, graph_pass *pass) {
+    irp_node node;
+    for (uint32_t n = nodes.begin; n < nodes.end && irp_get_node(graph, n, &node); n++) {
+        ck->place.node = n;
+        check_node(ck, graph, n, &node, pass);
+        ck->place.tensor = IRP_NONE;
+    }
+    ck->place.node = IRP_NONE;
+}
+
+typedef struct {
+    const irp_graph *graph;
+    graph_pass pass[IRP_SLICES];
+} sliced_pass;
+
+static void check_slice(irp_checker *quiet, void *context, unsigned slice) {
+    sliced_pass *all = context;
+    graph_pass pass = all->pass[slice]; /* a copy, so that threads share no cache line */
+    check_nodes(quiet, all->graph, irp_slice(all->graph->node_count, slice), &pass);
+    irp_check_back_links(quiet, all->graph, irp_slice(all->graph->tensor_count, slice));
+    all->pass[slice] = pass;
+}
+
+/* Does the work of check_nodes and irp_check_back_links, if threads find nothing to report. Its frame is kept
+ * off the stack of a caller that has none. */
+__attribute__((noinline)) static bool passes_in_slices(const irp_checker *ck, const irp_graph *graph,
+                                                       graph_pass *pass) {
+    sliced_pass all = {graph};
+    for (unsigned s = 0; s < IRP_SLICES; s++) all.pass[s] = *pass;
+    if (!irp_slices_are_clean(ck, graph, check_slice, &all)) return false;
+    for (const graph_pass *part = all.pass; part < all.pass + IRP_SLICES; part++) {
+        pass->edges += part->edges;
+        if (part->depth > pass->depth) pass->depth = part->depth;
+        for (size_t state = 0; state < IRP_COUNT(pass->counts); state++)
+            pass->counts[state] += part->counts[state];
+    }
+    return true;
+}
+
 static void check_graph(irp_checker *ck, irp_model *model, const irp_graph *graph, model_pass *whole) {
     uint64_t errors = ck->count[IRP_ERROR];
     irp_check_tensors(ck, graph, &whole->next_buffer);
@@ -80,15 +119,13 @@ static void check_graph(irp_checker *ck, irp_model *model, const irp_graph *grap
     irp_check_signature(ck, graph);
     pass.wiring_sound = errors == ck->count[IRP_ERROR];
     whole->callees_sound &= pass.tensors_sound && pass.wiring_sound;
-    irp_node node;
-    for (uint32_t n = 0; irp_get_node(graph, n, &node); n++) {
-        ck->place.node = n;
-        check_node(ck, graph, n, &node, &pass, model->node_count);
-        ck->place.tensor = IRP_NONE;
-    }
-    ck->place.node = IRP_NONE;
+    bool clean = ck->spread && passes_in_slices(ck, graph, &pass);
+    if (!clean) check_nodes(ck, graph, (irp_range){0, graph->node_count}, &pass);
     if (pass.calls_sound && check_depth(ck, graph, pass.depth) != IRP_OK) whole->callees_sound = false;
-    if (pass.wiring_sound) irp_check_back_links(ck, graph, pass.edges);
+    if (clean || (pass.wiring_sound && irp_check_back_links(ck, graph, (irp_range){0, graph->tensor_count})))
+        irp_check_edge_count(ck, graph, pass.edges);
+    for (size_t state = 0; state < IRP_COUNT(pass.counts); state++)
+        model->node_count[state] += pass.counts[state];
 }
 
 static irp_status total_buffers(irp_checker *ck, irp_model *model, uint32_t used) {

@@ -148,15 +148,19 @@ static irp_status check_consumers(irp_checker *ck, const irp_graph *graph, uint3
     return IRP_OK;
 }
 
-void irp_check_back_links(irp_checker *ck, const irp_graph *graph, uint64_t edges) {
+bool irp_check_back_links(irp_checker *ck, const irp_graph *graph, irp_range tensors) {
     bool lists_sound = true;
-    for (uint32_t t = 0; t < graph->tensor_count; t++) {
+    for (uint32_t t = tensors.begin; t < tensors.end; t++) {
         check_source(at(ck, t), graph, t);
         lists_sound &= check_consumers(ck, graph, t) == IRP_OK;
     }
-    uint32_t listed = irp_record_count(graph->private_.table, IRP_TABLE_CONSUMERS);
     at(ck, IRP_NONE);
-    if (lists_sound && listed != edges)
+    return lists_sound;
+}
+
+void irp_check_edge_count(irp_checker *ck, const irp_graph *graph, uint64_t edges) {
+    uint32_t listed = irp_record_count(graph->private_.table, IRP_TABLE_CONSUMERS);
+    if (listed != edges)
         IRP_NOTE(ck, CONSUMERS, "tensors list %" PRIu32 " consumers, and nodes have %" PRIu64 " inputs",
                  listed, edges);
 }
