@@ -17,6 +17,7 @@ TEST(constant_of_shape_takes_its_type_from_its_value) {
     EXPECT_ONNX(FILL(INT32_VALUE("1", "7"), "6"), "");
     EXPECT_ONNX(FILL(INT32_VALUE("1", "7"), "1"), "O009");
     EXPECT_ONNX(FILL(INT32_VALUE("2", "7 8"), "6"), "O008");
+    EXPECT_ONNX(FILL(INT32_VALUE("1 1", "7"), "6"), "O008");
     EXPECT_ONNX(FILL(ONNX_INT("value", "7"), "7"), "O005");
 }
 

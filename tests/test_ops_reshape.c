@@ -75,7 +75,7 @@ TEST(squeeze_removes_only_axes_of_size_one) {
         {"Squeeze", "f32[n,m] i64[1]=0", "", "f32[m]"},
         {"Squeeze", "f32[n,1]", "", "f32[*]"},
         {"Squeeze", "f32[1] i32[1]=0", "", "O007"},
-        {"Squeeze", "f32[1] i64[1,1]=0", "", "O008"},
+        {"Squeeze", "f32[1] i64[]=0", "", "O008"},
         {"Squeeze", "f32[1,2]~1,2 i64[1]~1", "", "run:O013"});
 }
 
@@ -181,6 +181,7 @@ TEST(one_hot_marks_each_index) {
         {"OneHot", "i64[n] i64[2] i8[2]", "", "O008"},
         {"OneHot", "i64[n] i64[] i8[3]", "", "O012"},
         {"OneHot", "i64[n] i64[] i8[1,2]", "", "O008"},
+        {"OneHot", "i64[] i64[] i8[2]", "", "O008"},
         {"OneHot", "bool[n] i64[] i8[2]", "", "O007"},
         {"OneHot", "i64[*] i64[] i8[2]", "", "i8[*]"},
         {"OneHot", "i64[" ONES15 "] i64[]=1 i8[2]", "", "i8[1," ONES15 "]"},

@@ -18,6 +18,10 @@ irp_status irp_onnx_adapt_constant_of_shape(onnx_node *node, irp_emission *emiss
     IRP_REQUIRE(node->scope->import->ck, value->values.number == ATTRIBUTE_TENSOR, ATTRIBUTE,
                 "attribute 'value' is not a dense tensor");
     uint32_t constant = irp_onnx_add_tensor(node->scope, value->values.bytes, IRP_EMPTY, IRP_ROLE_CONSTANT);
+    irp_operand stored;
+    irp_load_operand(irp_draft_view(node->scope->graph->draft), constant, false, &stored);
+    IRP_REQUIRE(node->scope->import->ck, irp_dims_agree(stored.type.rank, 1), OPERAND_RANK,
+                "attribute 'value' has rank %d, expected 1", stored.type.rank);
     if (!ONNX_PUSH(node->scope->import, &node->inputs, constant)) return IRP_NO_MEMORY;
     emission->inputs = onnx_indices(&node->inputs);
     return IRP_OK;

@@ -159,6 +159,7 @@ static void trade_blocks(irp_value *deep, irp_value *wide, int64_t block, int64_
     for (int64_t i = 0; i < wide->count; i++) {
         int64_t at[IRP_MAX_RANK];
         irp_coordinates(&wide->type, i, at);
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the row keeps blocksize above 0. */
         int64_t within = at[2] % block * block + at[3] % block;
         at[1] = mode == IRP_SPACE_DCR ? within * wide->type.dim[1] + at[1] : at[1] * block * block + within;
         at[2] /= block;

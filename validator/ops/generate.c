@@ -124,6 +124,6 @@ const irp_op_info irp_op_SHAPE = {"Shape", rule_shape,
 const irp_op_info irp_op_SIZE = {"Size", rule_size, {{"data", IRP_STORABLE}}, 1, 1};
 const irp_op_info irp_op_RANGE = {"Range", rule_range, {BOUND("start"), BOUND("limit"), BOUND("delta")}, 1, 1};
 const irp_op_info irp_op_ONE_HOT = {"OneHot", rule_one_hot,
-    {{"indices", IRP_NUMBERS}, {"depth", IRP_NUMBERS, IRP_IN_VALUE, 0, SINGLE},
+    {{"indices", IRP_NUMBERS, 0, 0, IRP_RANK_FROM(1)}, {"depth", IRP_NUMBERS, IRP_IN_VALUE, 0, SINGLE},
      {"values", IRP_STORABLE, 0, 0, IRP_RANK(1)}}, 1, 1, {IRP_AXIS("axis", -1)}};
 /* clang-format on */

@@ -35,7 +35,7 @@ static irp_status read_size(irp_call *call, unsigned input, uint64_t index, int6
 }
 
 irp_status irp_operand_shape(irp_call *call, unsigned input, unsigned element, irp_type *shape) {
-    int64_t rank = irp_dim(&call->in[input].type, 0);
+    int64_t rank = irp_element_count(&call->in[input].type);
     IRP_TRY(irp_check_rank(call, rank));
     *shape = irp_open_type(element, rank < 0 ? IRP_UNKNOWN : (int)rank);
     for (int i = 0; i < shape->rank; i++) IRP_TRY(read_size(call, input, (uint64_t)i, &shape->dim[i]));
@@ -199,6 +199,7 @@ static irp_status trade_blocks(irp_call *call, bool to_space) {
         if (channels != to_space || factor == 1) {
             IRP_TRY(irp_dim_product(call, dim, factor, &y.dim[axis]));
         } else if (dim >= 0) {
+            /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the row keeps blocksize above 0. */
             IRP_REQUIRE(call->ck, dim % factor == 0, ELEMENT_COUNT,
                         "axis %d of %s is not a multiple of %" PRId64 ", as blocksize %" PRId64 " needs",
                         axis, IRP_TYPE(call->ck, x), factor, block);
@@ -233,7 +234,7 @@ const irp_op_info irp_op_SPLIT = {"Split", rule_split,
 const irp_op_info irp_op_TILE = {"Tile", rule_tile,
     {{"input", IRP_STORABLE}, {"repeats", IRP_T(I64), IRP_IN_VALUE, 0, IRP_RANK(1)}}, 1, 1};
 const irp_op_info irp_op_EXPAND = {"Expand", rule_expand,
-    {{"input", IRP_STORABLE}, {"shape", IRP_T(I64), IRP_IN_VALUE, 0, IRP_RANK(1)}}, 1, 1};
+    {{"input", IRP_STORABLE}, {"shape", IRP_T(I64), IRP_IN_VALUE, 0, IRP_RANK(0) | IRP_RANK(1)}}, 1, 1};
 const irp_op_info irp_op_TRILU = {"Trilu", rule_trilu,
     {{"input", IRP_STORABLE, 0, 0, IRP_RANK_FROM(2)},
      {"k", IRP_T(I64), IRP_IN_OPTIONAL, 0, IRP_RANK(0) | IRP_RANK(1)}}, 1, 1, {IRP_FLAG("upper", 1)}};

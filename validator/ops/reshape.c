@@ -154,15 +154,13 @@ static irp_status rule_unsqueeze(irp_call *call) {
 }
 
 /* clang-format off */
-#define AXES(flags) {"axes", IRP_T(I64), IRP_IN_VALUE | (flags), 0, IRP_RANK(0) | IRP_RANK(1)}
-
 const irp_op_info irp_op_RESHAPE = {"Reshape", rule_reshape,
     {{"data", IRP_STORABLE}, {"shape", IRP_T(I64), IRP_IN_VALUE, 0, IRP_RANK(1)}}, 1, 1,
     {IRP_FLAG("allowzero", 0)}};
 const irp_op_info irp_op_FLATTEN = {"Flatten", rule_flatten,
     {{"input", IRP_STORABLE}}, 1, 1, {IRP_AXIS("axis", 1)}};
 const irp_op_info irp_op_SQUEEZE = {"Squeeze", rule_squeeze,
-    {{"data", IRP_STORABLE}, AXES(IRP_IN_OPTIONAL)}, 1, 1};
+    {{"data", IRP_STORABLE}, {"axes", IRP_T(I64), IRP_IN_VALUE | IRP_IN_OPTIONAL, 0, IRP_RANK(1)}}, 1, 1};
 const irp_op_info irp_op_UNSQUEEZE = {"Unsqueeze", rule_unsqueeze,
-    {{"data", IRP_STORABLE}, AXES(0)}, 1, 1};
+    {{"data", IRP_STORABLE}, {"axes", IRP_T(I64), IRP_IN_VALUE, 0, IRP_RANK(0) | IRP_RANK(1)}}, 1, 1};
 /* clang-format on */
