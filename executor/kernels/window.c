@@ -105,7 +105,7 @@ static irp_status convolve(irp_step *step, const irp_factor *x, const irp_factor
     irp_value *y = step->out[0];
     if (bias) set_to_bias(y, bias);
     if (irp_element_count(&w->type) == 0) return IRP_OK;
-    int64_t images = x->type.dim[0], groups = irp_int(step->call, IRP_CONV_GROUP);
+    int64_t images = x->type.dim[0], groups = irp_conv_groups(step->call);
     block b = {.filters = w->type.dim[0] / groups, .rows = irp_extent(&w->type, 1, w->type.rank)};
     IRP_TRY(measure(step, &x->type, &w->type, &b.g));
     IRP_TRY(irp_charge(step, (uint64_t)(images * b.g.positions), (uint64_t)irp_element_count(&w->type)));

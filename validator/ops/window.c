@@ -114,7 +114,7 @@ static irp_status count_spatial_axes(irp_call *call, int rank, int *spatial) {
 }
 
 static irp_status check_channels(irp_call *call, const irp_type *x, const irp_type *w, int64_t each_group) {
-    int64_t groups = irp_int(call, IRP_CONV_GROUP), channels = irp_dim(x, 1);
+    int64_t groups = irp_conv_groups(call), channels = irp_dim(x, 1);
     IRP_REQUIRE(
         call->ck, channels < 0 || (channels % groups == 0 && irp_dims_agree(channels / groups, each_group)),
         CHANNELS,
@@ -146,7 +146,7 @@ static irp_status begin_convolution(irp_call *call, const irp_type *x, const irp
 }
 
 static irp_status set_filter_count(irp_call *call, int64_t filters, int64_t biases, irp_type *y) {
-    int64_t groups = irp_int(call, IRP_CONV_GROUP);
+    int64_t groups = irp_conv_groups(call);
     IRP_REQUIRE(call->ck, irp_dims_agree(biases, filters), PARAMETER_LENGTH,
                 "the bias has %" PRId64 " values for %" PRId64 " filters", biases, filters);
     y->dim[1] = irp_merge_dims(filters, biases);
@@ -177,7 +177,7 @@ static irp_status rule_conv(irp_call *call) {
 
 static irp_status rule_conv_transpose(irp_call *call) {
     const irp_type *x = &call->in[0].type, *w = &call->in[1].type;
-    int64_t groups = irp_int(call, IRP_CONV_GROUP), taken = irp_dim(w, 0), filters = irp_dim(w, 1);
+    int64_t groups = irp_conv_groups(call), taken = irp_dim(w, 0), filters = irp_dim(w, 1);
     irp_type y;
     IRP_TRY(begin_convolution(call, x, w, &y));
     IRP_REQUIRE(call->ck, taken < 0 || taken % groups == 0, CHANNELS,

@@ -18,6 +18,12 @@ enum { IRP_CONV_GROUP = IRP_WINDOW_OWN, IRP_CONV_OUTPUT_PADDING, IRP_CONV_OUTPUT
 enum { IRP_POOL_CEIL_MODE = IRP_WINDOW_OWN, IRP_MAX_POOL_STORAGE_ORDER };
 enum { IRP_AVERAGE_POOL_COUNT_INCLUDE_PAD = IRP_POOL_CEIL_MODE + 1 };
 
+/* The row keeps it above 0; saying so here lets a static analyser see that it can divide. */
+static inline int64_t irp_conv_groups(const irp_call *call) {
+    int64_t groups = irp_int(call, IRP_CONV_GROUP);
+    return groups > 1 ? groups : 1;
+}
+
 /* One spatial axis. Output o reads the inputs at o * stride + k * dilation - before, for k below `kernel`. */
 typedef struct {
     int64_t input, kernel, output; /* each may be unknown */
