@@ -83,13 +83,13 @@ static irp_status rule_quantize(irp_call *call) {
     return yield_like_x(call, element ? element : implied);
 }
 
-/* ONNX gives i32 and the floats no offset, and runtimes refuse or ignore one. */
+/* An 8-bit float has no offset: onnxruntime refuses one. */
 static irp_status check_no_offset(irp_call *call) {
     const irp_operand *zero_point = &call->in[IRP_QUANTIZE_ZERO_POINT];
-    if (!irp_element_in(zero_point->type.element, IRP_T(I32) | IRP_FLOAT8S)) return IRP_OK;
+    if (!irp_element_in(zero_point->type.element, IRP_FLOAT8S)) return IRP_OK;
     double value;
     for (uint64_t i = 0; irp_operand_real(zero_point, i, &value); i++)
-        IRP_REQUIRE(call->ck, value == 0, ZERO_POINT, "zero point %" PRIu64 " is %.10g, expected 0 for %s", i,
+        IRP_REQUIRE(call->ck, value == 0, ZERO_POINT, "zero point %" PRIu64 " is %g, expected 0 for %s", i,
                     value, irp_element_name(zero_point->type.element));
     return IRP_OK;
 }
