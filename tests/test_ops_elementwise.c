@@ -119,10 +119,10 @@ TEST(attributes_and_single_operands_are_checked) {
 
 TEST(dropout_runs_only_where_it_drops_nothing) {
     OP_CASES({"Dropout", "f32[2]~1,-2", "", "f32[2]=1,-2 bool[2]=1,1"},
-             {"Dropout", "f32[2]~1,-2 f32[]=0.999 bool[]=false", "", "f32[2]=1,-2"},
-             {"Dropout", "f32[2]~1,-2 f32[]=0 bool[]=true", "", "f32[2]=1,-2 bool[2]=1,1"},
-             {"Dropout", "f32[2]~1,-2 f32[]=0.001 bool[]=true", "", "run:R003"},
-             {"Dropout", "f32[2]~1,-2 - bool[]=true", "", "run:R003"},
+             {"Dropout", "f32[2]~1,-2 f32[]=0.999 bool[]=0", "", "f32[2]=1,-2"},
+             {"Dropout", "f32[2]~1,-2 f32[]=0 bool[]=1", "", "f32[2]=1,-2 bool[2]=1,1"},
+             {"Dropout", "f32[2]~1,-2 f32[]=0.001 bool[]=1", "", "run:R003"},
+             {"Dropout", "f32[2]~1,-2 - bool[]=1", "", "run:R003"},
              {"Dropout", "f32[2] f32[]=1", "", "O018"},
              {"Dropout", "f32[2] f32[]=-0.001", "", "O018"},
              {"Dropout", "f32[2] f32[]=nan", "", "O018"},
@@ -212,7 +212,7 @@ TEST(operands_combine_element_by_element) {
              {"Clip", "i64[2]~" I64_MIN ",5 - i64[]~1", "", "i64[2]=" I64_MIN ",1"},
              {"Clip", "f16[2]~-inf,inf", "", "f16[2]=-65504,65504"},
              {"Clip", "f32[1]~inf f32[]~0", "", "f32[1]=3.402823e38"},
-             {"Where", "bool[2,1]~true,false string[2]~a,b string[]~c", "", "string[2,2]=a,b,c,c"});
+             {"Where", "bool[2,1]~1,0 string[2]~a,b string[]~c", "", "string[2,2]=a,b,c,c"});
 }
 
 TEST(comparisons_and_logic_give_truth_values) {
@@ -223,19 +223,19 @@ TEST(comparisons_and_logic_give_truth_values) {
              {"LessOrEqual", "f32[4]~-1,0,1,nan f32[]~0", "", "bool[4]=1,1,0,0"},
              {"Greater", "u8[3]~0,1,255 u8[]~1", "", "bool[3]=0,0,1"},
              {"GreaterOrEqual", "f32[4]~-1,0,1,nan f32[]~0", "", "bool[4]=0,1,1,0"},
-             {"Not", "bool[2]~true,false", "", "bool[2]=0,1"},
-             {"And", "bool[2,1]~false,true bool[2]~false,true", "", "bool[2,2]=0,0,0,1"},
-             {"Or", "bool[2,1]~false,true bool[2]~false,true", "", "bool[2,2]=0,1,1,1"},
-             {"Xor", "bool[2,1]~false,true bool[2]~false,true", "", "bool[2,2]=0,1,1,0"});
+             {"Not", "bool[2]~1,0", "", "bool[2]=0,1"},
+             {"And", "bool[2,1]~0,1 bool[2]~0,1", "", "bool[2,2]=0,0,0,1"},
+             {"Or", "bool[2,1]~0,1 bool[2]~0,1", "", "bool[2,2]=0,1,1,1"},
+             {"Xor", "bool[2,1]~0,1 bool[2]~0,1", "", "bool[2,2]=0,1,1,0"});
 }
 
 TEST(casts_round_wrap_or_clamp) {
     OP_CASES({"CastLike", "f32[5]~-1.9,1.9,nan,inf,-1e30 i8[]=0", "", "i8[5]=-1,1,0,127,-128"},
              {"CastLike", "f64[2]~1e19,1e20 u64[]=0", "", "u64[2]=10000000000000000000,18446744073709551615"},
              {"CastLike", "i32[2]~200,-129 i8[]=0", "", "i8[2]=-56,127"},
-             {"CastLike", "i32[2]~256,0 bool[]=true", "", "bool[2]=1,0"},
-             {"CastLike", "f32[3]~0.1,-0.0,nan bool[]=true", "", "bool[3]=1,0,1"},
-             {"CastLike", "bool[2]~true,false f16[]=0", "", "f16[2]=1,0"},
+             {"CastLike", "i32[2]~256,0 bool[]=1", "", "bool[2]=1,0"},
+             {"CastLike", "f32[3]~0.1,-0.0,nan bool[]=1", "", "bool[3]=1,0,1"},
+             {"CastLike", "bool[2]~1,0 f16[]=0", "", "f16[2]=1,0"},
              {"CastLike", "f32[2]~65519,65520 f16[]=0", "", "f16[2]=65504,inf"},
              {"CastLike", "f32[3]~7,8,-9 i4[]=0", "", "i4[3]=7,-8,7"},
              {"CastLike", "i4[2]~-8,7 f32[]=0", "", "f32[2]=-8,7"},

@@ -35,9 +35,6 @@ irp_status irp_onnx_append_float(onnx_node *node, irp_origin origin, const char 
 
 irp_status irp_onnx_adapt_clip(onnx_node *node, irp_emission *emission) {
     if (emission->inputs.at[0] == IRP_NONE) return IRP_OK; /* which Clip's row reports */
-    unsigned element = input_type(node, 0).element;
-    IRP_REQUIRE(node->scope->import->ck, !element || irp_element_in(element, IRP_FLOATS), OPERAND_TYPE,
-                "input is %s, and Clip takes only floats in this opset", irp_element_name(element));
     IRP_TRY(irp_onnx_append_float(node, emission->origin, "min", -FLT_MAX));
     IRP_TRY(irp_onnx_append_float(node, emission->origin, "max", FLT_MAX));
     emission->inputs = onnx_indices(&node->inputs);

@@ -37,4 +37,9 @@ const onnx_operator *irp_onnx_operator_at(size_t index);
 /* NULL if the operator has no rule in this opset. */
 const onnx_operator *irp_onnx_find_operator(irp_span name, uint32_t opset);
 
+/* type_history.c: refuse element types that came to the operator after this opset. The inputs are checked as
+ * the file lists them, and the results once the node has been emitted. */
+irp_status irp_onnx_check_input_types(const onnx_node *node, const onnx_operator *row, uint32_t opset);
+irp_status irp_onnx_check_result_types(const onnx_node *node, const onnx_operator *row, uint32_t opset);
+
 #endif

@@ -120,6 +120,7 @@ static irp_status move_to_operand(onnx_node *node, const char *name, unsigned in
 
 static irp_status store_by_row(onnx_node *node, const onnx_operator *row, uint32_t opset) {
     IRP_TRY(check_version(node, row, opset));
+    IRP_TRY(irp_onnx_check_input_types(node, row, opset));
     for (size_t i = 0; i < IRP_COUNT(row->moves) && row->moves[i].name; i++)
         IRP_TRY(move_to_operand(node, row->moves[i].name, row->moves[i].input));
     const irp_op_info *op = irp_get_op(row->op);
@@ -193,5 +194,5 @@ irp_status irp_onnx_translate(onnx_node *node, irp_span domain, uint32_t opset) 
     import_subgraphs(node, &emission);
     if (row && row->adapt && !onnx_stopped(import)) IRP_TRY(row->adapt(node, &emission));
     if (!onnx_stopped(import)) irp_emit(node->scope->graph->draft, import->ck, &emission);
-    return IRP_OK;
+    return row && !onnx_stopped(import) ? irp_onnx_check_result_types(node, row, opset) : IRP_OK;
 }
