@@ -20,8 +20,6 @@ static const format formats[] = {{IRP_F16, 0x3C00, 0x7BFF, 0x1p-24, 65504, INFIN
                                  {IRP_F8E5M2FNUZ, 0x40, 0x7F, 0x1p-17, 57344, NAN},
                                  {IRP_F4E2M1, 0x2, 0x7, 0.5, 6, 6}};
 
-#define EACH_FORMAT(f) for (const format *f = formats; f < formats + IRP_COUNT(formats); f++)
-
 static double rounded(unsigned element, double value, bool saturate) {
     return irp_float_from_bits(element, irp_float_to_bits(element, value, saturate));
 }
@@ -31,7 +29,7 @@ static bool same(double a, double b) {
 }
 
 TEST(codes_have_their_published_values) {
-    EACH_FORMAT(f) {
+    for (const format *f = formats; f < formats + IRP_COUNT(formats); f++) {
         assert_true(irp_float_from_bits(f->element, 1) == f->least);
         assert_true(irp_float_from_bits(f->element, f->one) == 1);
         assert_true(irp_float_from_bits(f->element, f->last) == f->greatest);
@@ -44,7 +42,7 @@ TEST(codes_have_their_published_values) {
 }
 
 TEST(every_value_goes_to_its_nearest_code_and_ties_to_the_even_one) {
-    EACH_FORMAT(f) {
+    for (const format *f = formats; f < formats + IRP_COUNT(formats); f++) {
         for (uint64_t code = 0; code < f->last; code++) {
             double low = irp_float_from_bits(f->element, code),
                    high = irp_float_from_bits(f->element, code + 1);
@@ -59,7 +57,7 @@ TEST(every_value_goes_to_its_nearest_code_and_ties_to_the_even_one) {
 }
 
 TEST(what_is_too_large_overflows_or_saturates) {
-    EACH_FORMAT(f) {
+    for (const format *f = formats; f < formats + IRP_COUNT(formats); f++) {
         const double large[] = {2 * f->greatest, DBL_MAX, INFINITY};
         for (size_t i = 0; i < IRP_COUNT(large); i++) {
             assert_true(same(rounded(f->element, large[i], false), f->overflow));

@@ -58,7 +58,7 @@ TEST(a_call_has_no_more_operands_than_its_function) {
 
 TEST(a_function_uses_its_own_opset_imports) {
     ONNX_OPEN(job, CALLER(CALL("F", "x", "y")) "functions { domain: d name: F input: i output: o "
-                   "opset_import { version: 5 } " RELU "}", "");
+                   "opset_import { version: 5 } " ONNX_NODE("Selu", "i", "o") "}", "");
     assert_int_equal(irp_i64_at(onnx_attribute_at(&job.main, 0, "version").value, 0), 5);
     onnx_close(&job);
     EXPECT_ONNX(CALLER(CALL("F", "x", "y")) "functions { domain: d name: F input: i output: o " RELU "}", "X003");

@@ -9,6 +9,14 @@ static irp_type input_type(const onnx_node *node, uint32_t input) {
     return operand.type;
 }
 
+static irp_status check_kind(const onnx_node *node, const char *name, irp_attribute_kind kind) {
+    const onnx_attribute *given = irp_onnx_find_attribute(node, irp_str(name));
+    IRP_REQUIRE(node->scope->import->ck, !given || given->kind == kind, ATTRIBUTE,
+                "attribute '%s' is %s, expected %s", name, irp_onnx_kind_name(given->kind),
+                irp_onnx_kind_name(kind));
+    return IRP_OK;
+}
+
 /* Gives `result` the value of `tensor`, in the element type of the node's first input. */
 static void emit_cast(const onnx_node *node, irp_origin origin, uint32_t tensor, irp_result *result) {
     const irp_attribute_spec *specs = irp_op_CAST_LIKE.attributes;
@@ -24,9 +32,7 @@ irp_status irp_onnx_append_float(onnx_node *node, irp_origin origin, const char 
     const onnx_attribute *given = irp_onnx_find_attribute(node, irp_str(name));
     const onnx_attribute missing = {.kind = IRP_ATTR_FLOAT,
                                     .values = {.value = irp_f32_bits(initial), .bytes = IRP_EMPTY}};
-    IRP_REQUIRE(node->scope->import->ck, !given || given->kind == IRP_ATTR_FLOAT, ATTRIBUTE,
-                "attribute '%s' is %s, expected %s", name, irp_onnx_kind_name(given->kind),
-                irp_onnx_kind_name(IRP_ATTR_FLOAT));
+    IRP_TRY(check_kind(node, name, IRP_ATTR_FLOAT));
     irp_result bound = {true, IRP_EMPTY, IRP_UNKNOWN_TYPE,
                         .tensor = irp_onnx_add_literal(node->scope, given ? given : &missing, IRP_EMPTY)};
     if (input_type(node, 0).element != IRP_F32) emit_cast(node, origin, bound.tensor, &bound);
@@ -41,8 +47,15 @@ irp_status irp_onnx_adapt_clip(onnx_node *node, irp_emission *emission) {
     return IRP_OK;
 }
 
-/* The mask comes from a Dropout of its own, so that the node keeps its name and its main result. */
 irp_status irp_onnx_adapt_dropout(onnx_node *node, irp_emission *emission) {
+    (void)emission;
+    IRP_TRY(check_kind(node, "ratio", IRP_ATTR_FLOAT));
+    return check_kind(node, "seed", IRP_ATTR_INT);
+}
+
+/* The mask comes from a Dropout of its own, so that the node keeps its name and its main result. */
+irp_status irp_onnx_adapt_dropout_mask(onnx_node *node, irp_emission *emission) {
+    IRP_TRY(irp_onnx_adapt_dropout(node, emission));
     if (emission->result_count < 2 || !emission->results[1].present || emission->inputs.at[0] == IRP_NONE)
         return IRP_OK;
     unsigned element = input_type(node, 0).element;

@@ -9,8 +9,10 @@ irp_status irp_onnx_append_float(onnx_node *node, irp_origin origin, const char 
 
 /* Before opset 11, Clip's bounds are f32 attributes, whatever its input is. */
 irp_status irp_onnx_adapt_clip(onnx_node *node, irp_emission *emission);
-/* Before opset 10, Dropout's mask has the type of its data. */
+/* Dropout's attributes are checked but not kept: they matter only when it draws random numbers. */
 irp_status irp_onnx_adapt_dropout(onnx_node *node, irp_emission *emission);
+/* Before opset 10, its mask also has the type of its data. */
+irp_status irp_onnx_adapt_dropout_mask(onnx_node *node, irp_emission *emission);
 /* Before opset 8, Min, Max, Sum and Mean do not broadcast. */
 irp_status irp_onnx_adapt_same_shapes(onnx_node *node, irp_emission *emission);
 

@@ -126,3 +126,14 @@ def test_an_8_bit_float_has_no_offset(tmp_path: Path) -> None:
     with pytest.raises(Refused, match="error Q004: "):
         irpack_run(model, inputs | {"z": np.array(2**-16, np.float32)}, tmp_path)
     assert_as_onnxruntime(model, inputs, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("op", "opset", "attribute"),
+    [("Clip", 6, {"max": 1}), ("Dropout", 7, {"ratio": 0}), ("Dropout", 12, {"seed": 1.0})],
+)
+def test_adapted_attributes_have_kinds(op: str, opset: int, attribute: dict, tmp_path: Path) -> None:
+    inputs = {"x": np.ones(2, np.float32)}
+    model = save(tmp_path, opset, [helper.make_node(op, ["x"], ["y"], **attribute)], inputs, {"y": 1})
+    with pytest.raises(Refused, match="error O005: "):
+        irpack_run(model, inputs, tmp_path)
