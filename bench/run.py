@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+import onnx
+
 from bench import inputs
 from bench.inputs import MIB, once
 from bench.measure import best_times, onnx_checker, peak_memory, run, whole_process
@@ -112,8 +115,17 @@ def memory(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"5 GiB of weights: {what}", peak / MIB, "under", 64, " MiB")
 
 
+def executor(bench: Bench) -> Iterator[Figure]:
+    model = Path(onnx.__file__).parent / "backend/test/data/light/light_resnet50.onnx"
+    image = bench.folder / "image.npy"
+    np.save(image, np.random.default_rng(0).uniform(-1, 1, (1, 3, 224, 224)).astype(np.float32))
+    command = whole_process(bench.irpack, "run", model, image, "-o", bench.folder / "resnet50")
+    (seconds,) = best_times(min(bench.rounds, 2), command)
+    yield Figure("irpack run light_resnet50.onnx", seconds, "under", 20, " s")
+
+
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    benchmark.__name__: benchmark for benchmark in (weights, nodes, scaling, memory)
+    benchmark.__name__: benchmark for benchmark in (weights, nodes, scaling, memory, executor)
 }
 
 

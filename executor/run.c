@@ -40,9 +40,9 @@ static irp_status take_input(job *j, uint32_t index) {
                     (type->element != IRP_UNTYPED || tensor.buffer != IRP_NONE),
                 RUN_INPUT, "input %" PRIu32 " is not given, and has no default", index);
     if (type->element == IRP_UNTYPED) return IRP_OK;
-    IRP_REQUIRE(ck,
-                type->rank <= IRP_MAX_RANK && irp_type_is_fixed(type) && irp_size_fits(type) &&
-                    irp_types_agree(&tensor.type, type),
+    IRP_REQUIRE(ck, type->rank <= IRP_MAX_RANK, RUN_INPUT, "input %" PRIu32 " has rank %d; the limit is %d",
+                index, type->rank, IRP_MAX_RANK);
+    IRP_REQUIRE(ck, irp_type_is_fixed(type) && irp_size_fits(type) && irp_types_agree(&tensor.type, type),
                 RUN_INPUT, "input %" PRIu32 " is given as %s, expected %s", index, IRP_TYPE(ck, type),
                 IRP_TYPE(ck, &tensor.type));
     IRP_REQUIRE(ck,

@@ -52,6 +52,48 @@ TEST(verdict_says_what_was_and_was_not_checked) {
     expect_words(output, "; weights verified; ");
 }
 
+#define ECHO_MODEL \
+    "{\"irpack\": 1, \"graphs\": [{\"inputs\": [\"d\", \"a\", \"a=b\"], \"outputs\": [\"a\", \"a=b\", " \
+    "\"d\"]," \
+    "\"tensors\": [{\"name\": \"d\", \"type\": \"u8\", \"shape\": [], \"data\": [49]}," \
+    "{\"name\": \"a\", \"type\": \"u8\"}, {\"name\": \"a=b\", \"type\": \"u8\"}]}]}"
+
+static void write_run_files(void) {
+    scratch_write_text("m.json", ECHO_MODEL);
+    assert_int_equal(irp_save_array(&(irp_array){{IRP_U8}, irp_str("1")}, "1.npy", NULL), IRP_OK);
+    assert_int_equal(irp_save_array(&(irp_array){{IRP_U8}, irp_str("2")}, "2.npy", NULL), IRP_OK);
+    assert_int_equal(irp_save_array(&(irp_array){{IRP_I8}, irp_str("3")}, "k=3.npy", NULL), IRP_OK);
+}
+
+TEST(run_takes_inputs_by_name_or_by_position) {
+    write_run_files();
+    run("irpack run m.json 1.npy - -o new/out/ <2.npy && tail -qc1 new/out/*", 0);
+    assert_string_equal(output, "121");
+    run("irpack run -o new/out m.json 1.npy a=2.npy d=2.npy && tail -qc1 new/out/*", 0);
+    assert_string_equal(output, "212");
+    run("irpack run -o new/out m.json a=b=2.npy 1.npy && tail -qc1 new/out/*", 0);
+    assert_string_equal(output, "121");
+}
+
+TEST(run_names_what_is_wrong_and_writes_nothing) {
+    write_run_files();
+    expect("irpack run m.json 1.npy -o out", 2, "no file is given for the input 'a=b'");
+    expect("irpack run m.json 1.npy 1.npy 2.npy -o out", 2, "is left for the file '2.npy'");
+    expect("irpack run m.json a=1.npy a=2.npy -o out", 2, "two files are given for the input 'a'");
+    expect("irpack run m.json z=1.npy -o out", 2, "the model has no input 'z'");
+    expect("irpack run m.json 1.npy k=3.npy -o out", 2, "R002: input 2 is given as i8[], expected u8");
+    expect("irpack run m.json 1.npy no.npy -o out", 2, "no.npy: error F007");
+    expect("irpack run m.json 1.npy m.json -o out", 2, "m.json: error R005");
+    expect("irpack run m.json - - -o out <1.npy", 2, "standard input cannot be read again");
+    expect("irpack run m.json 1.npy 2.npy", 2, "-o DIR");
+    expect("irpack info m.json -o out", 2, "expected 'info MODEL");
+    expect("irpack run m.json 1.npy 2.npy -o out --max-steps 9", 2, "budget of 9 steps");
+    expect("irpack run m.json 1.npy 2.npy -o out --max-memory 9", 2, "budget of 9 bytes");
+    expect("irpack run m.json 1.npy 2.npy -o out --max-memory -1", 2, "a budget is a whole number");
+    expect("irpack run m.json 1.npy 2.npy -o 1.npy/out", 2, "cannot create the folder '1.npy/out'");
+    run("test ! -e out", 0);
+}
+
 TEST(json_report_says_the_same) {
     scratch_write_onnx("a.onnx", VENDOR_MODEL);
     run(": >b.irp; irvalidate --format json a.onnx b.irp", 1);
@@ -227,6 +269,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(verdict_says_what_was_and_was_not_checked),
         SCRATCH_TEST(json_report_says_the_same),
+        SCRATCH_TEST(run_takes_inputs_by_name_or_by_position),
+        SCRATCH_TEST(run_names_what_is_wrong_and_writes_nothing),
         SCRATCH_TEST(invalid_outranks_could_not_check_which_outranks_valid),
         SCRATCH_TEST(strict_fails_warnings_and_unchecked_nodes_but_not_deferred_ones),
         SCRATCH_TEST(names_and_paths_stay_text),

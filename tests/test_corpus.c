@@ -13,6 +13,10 @@ static const struct {
     {"F009", "tests/test_builder.c", "TEST(misuse_is_reported_by_finish)"},
     {"O019", "tests/test_bind.c", "TEST(one_failing_branch_is_a_warning_and_two_are_an_error)"},
     {"R001", "tests/test_bind.c", "TEST(a_binding_must_fit_the_model)"},
+    {"R002", "tests/test_executor.c", "TEST(inputs_must_fit_their_declarations)"},
+    {"R003", "tests/test_executor.c", "TEST(what_has_no_kernel_or_no_data_is_refused)"},
+    {"R004", "tests/test_executor.c", "TEST(each_budget_holds_to_its_last_unit)"},
+    {"R005", "tests/test_npy.c", "TEST(a_faulty_file_is_refused_by_name)"},
     {"X002", "tests/test_corpus.c", "TEST(an_onnx_file_of_2_gib_is_too_long_for_protobuf)"},
 };
 

@@ -50,6 +50,17 @@ static void move(irp_machine *machine, irp_value **to, irp_value **from) {
     *from = NULL;
 }
 
+/* Feeds an output back. A body's signature may leave open what only its values show. */
+static irp_status carry(body *b, uint32_t input, uint32_t output, bool keeps_shape) {
+    irp_checker *ck = b->step->ck;
+    const irp_type *was = &b->in[input]->type, *next = &b->out[output]->type;
+    IRP_REQUIRE(ck, keeps_shape ? irp_types_agree(was, next) : irp_elements_agree(was, next), BODY_FIT,
+                "the body's input %" PRIu32 " is %s, and comes back as %s", input, IRP_TYPE(ck, was),
+                IRP_TYPE(ck, next));
+    move(b->step->machine, &b->in[input], &b->out[output]);
+    return IRP_OK;
+}
+
 static irp_status run_if(irp_step *step) {
     irp_graph then_branch = {0};
     irp_get_graph(step->call->model, irp_index_at(step->call->attribute[IRP_IF_THEN], 0), &then_branch);
@@ -64,7 +75,7 @@ static irp_status run_if(irp_step *step) {
 static irp_status collect(body *b, uint32_t index) {
     irp_machine *machine = b->step->machine;
     const irp_value *value = b->out[index];
-    IRP_REQUIRE(b->step->ck, irp_shapes_agree(&b->slice_type[index], &value->type), SHAPES_AGREE,
+    IRP_REQUIRE(b->step->ck, irp_types_agree(&b->slice_type[index], &value->type), SHAPES_AGREE,
                 "a scan output changes from %s to %s", IRP_TYPE(b->step->ck, &b->slice_type[index]),
                 IRP_TYPE(b->step->ck, &value->type));
     b->slice_type[index] = value->type;
@@ -81,15 +92,27 @@ static int64_t stacked_index(const irp_type *whole, int axis, int64_t position, 
     return (i / inner * whole->dim[axis] + position) * inner + i % inner;
 }
 
-/* After no iteration at all, what the body does not declare is taken as empty. */
+/* After no iteration at all, what the body leaves open comes from the declared result, or else is 0. */
+static void close_slice_type(const irp_step *step, uint32_t result, int64_t axis, irp_type *slice) {
+    uint32_t tensor = irp_index_at(step->call->outputs, result);
+    irp_type declared = IRP_UNKNOWN_TYPE;
+    if (tensor != IRP_NONE) irp_tensor_type(step->ck->graph, tensor, &declared);
+    if (declared.rank > 0 && axis >= -declared.rank && axis < declared.rank)
+        irp_remove_dim(&declared, (int)(axis < 0 ? axis + declared.rank : axis));
+    if (irp_types_agree(slice, &declared)) irp_merge_types(slice, &declared);
+    if (slice->rank < 0) slice->rank = 0;
+    for (int i = 0; i < slice->rank; i++)
+        if (slice->dim[i] < 0) slice->dim[i] = 0;
+}
+
+/* Makes the node's output `result` from all that the body gave as its output `index`. */
 static irp_status stack(body *b, uint32_t index, int64_t length, int64_t wanted_axis, bool reversed,
-                        irp_value **out) {
+                        uint32_t result) {
     irp_call *call = b->step->call;
+    irp_value **out = &b->step->out[result];
     irp_type type = b->slice_type[index];
-    if (type.rank < 0) type.rank = 0;
-    for (int i = 0; i < type.rank; i++)
-        if (type.dim[i] < 0) type.dim[i] = 0;
-    int64_t each = irp_element_count(&type);
+    if (irp_index_at(call->outputs, result) == IRP_NONE) return IRP_OK;
+    if (length == 0) close_slice_type(b->step, result, wanted_axis, &type);
     int axis;
     IRP_TRY(irp_check_rank(call, type.rank + 1));
     IRP_TRY(irp_resolve_axis(call, wanted_axis, type.rank + 1, &axis));
@@ -98,7 +121,8 @@ static irp_status stack(body *b, uint32_t index, int64_t length, int64_t wanted_
     IRP_REQUIRE(call->ck, irp_size_fits(&type), SIZE_OVERFLOW, "the size of %s overflows",
                 IRP_TYPE(call->ck, &type));
     IRP_TRY(irp_new_value(b->step->machine, &type, out));
-    for (int64_t i = 0; i < (*out)->count; i++)
+    int64_t each = length ? (*out)->count / length : 0;
+    for (int64_t i = 0; each && i < (*out)->count; i++)
         (*out)->cell[stacked_index(&type, axis, reversed ? length - 1 - i / each : i / each, i % each)] =
             IRP_ITEMS(b->slices[index], irp_cell)[i];
     return IRP_OK;
@@ -126,7 +150,7 @@ static irp_status loop_once(body *b, int64_t iteration, bool *condition) {
                 IRP_TYPE(b->step->ck, &b->out[0]->type));
     *condition = b->out[0]->cell[0].natural;
     irp_release(machine, &b->out[0]);
-    for (uint32_t i = 2; i < b->own_inputs; i++) move(machine, &b->in[i], &b->out[i - 1]);
+    for (uint32_t i = 2; i < b->own_inputs; i++) IRP_TRY(carry(b, i, i - 1, false));
     for (uint32_t i = b->own_inputs - 1; i < b->outputs; i++) IRP_TRY(collect(b, i));
     return IRP_OK;
 }
@@ -142,8 +166,7 @@ static irp_status loop(body *b) {
     for (; (!start || condition) && (!trips || done < trips->cell[0].integer); done++)
         IRP_TRY(loop_once(b, done, &condition));
     for (uint32_t i = 2; i < b->own_inputs; i++) move(step->machine, &step->out[i - 2], &b->in[i]);
-    for (uint32_t i = b->own_inputs - 1; i < b->outputs; i++)
-        IRP_TRY(stack(b, i, done, 0, false, &step->out[i - 1]));
+    for (uint32_t i = b->own_inputs - 1; i < b->outputs; i++) IRP_TRY(stack(b, i, done, 0, false, i - 1));
     return IRP_OK;
 }
 
@@ -180,7 +203,7 @@ static irp_status set_slice(body *b, uint32_t states, uint32_t input, int64_t it
 static irp_status scan_once(body *b, uint32_t states, int64_t iteration) {
     for (uint32_t i = states; i < b->own_inputs; i++) IRP_TRY(set_slice(b, states, i, iteration));
     IRP_TRY(irp_run_graph(b->step->machine, &b->graph, b->in, b->out));
-    for (uint32_t i = 0; i < states; i++) move(b->step->machine, &b->in[i], &b->out[i]);
+    for (uint32_t i = 0; i < states; i++) IRP_TRY(carry(b, i, i, true));
     for (uint32_t i = states; i < b->outputs; i++) IRP_TRY(collect(b, i));
     return IRP_OK;
 }
@@ -194,7 +217,7 @@ static irp_status scan(body *b) {
     for (uint32_t i = 0; i < states; i++) move(step->machine, &step->out[i], &b->in[i]);
     for (uint32_t i = states; i < b->outputs; i++)
         IRP_TRY(stack(b, i, length, scan_setting(step, IRP_SCAN_OUTPUT_AXES, i - states),
-                      scan_setting(step, IRP_SCAN_OUTPUT_DIRECTIONS, i - states), &step->out[i]));
+                      scan_setting(step, IRP_SCAN_OUTPUT_DIRECTIONS, i - states), i));
     return IRP_OK;
 }
 

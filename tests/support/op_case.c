@@ -82,6 +82,16 @@ static void put_names(FILE *out, const char *member, char prefix, const operands
     (void)fputs("],", out);
 }
 
+static void put_body(FILE *out, const char *tensors, const char *members) {
+    operands list = parse_operands(tensors);
+    (void)fputs("'tensors':[", out);
+    for (uint32_t i = 0; i < list.count; i++) {
+        if (i) (void)fputs(",", out);
+        put_tensor(out, i, &list.at[i], list.at[i].mark == '=');
+    }
+    (void)fprintf(out, "],%s},{", members);
+}
+
 /* Without a node, the model is just the operands that have values, as constants. */
 static void load_case(json_model *model, const op_case *c, const operands *in, const operands *out) {
     char *text = NULL;
@@ -89,6 +99,8 @@ static void load_case(json_model *model, const op_case *c, const operands *in, c
     FILE *json = open_memstream(&text, &size);
     assert_non_null(json);
     (void)fputs("{'irpack':1,'graphs':[{", json);
+    for (size_t b = 0; c && b < IRP_COUNT(c->body) && c->body[b].tensors; b++)
+        put_body(json, c->body[b].tensors, c->body[b].members);
     if (c) put_names(json, "inputs", 'i', in, NOT_CONSTANT);
     put_names(json, "outputs", 'o', out, PRESENT);
     (void)fputs("'tensors':[", json);
@@ -187,7 +199,7 @@ static bool types_match(const irp_model *model, const operands *out) {
     irp_graph graph;
     irp_tensor tensor;
     char type[128];
-    bool same = irp_get_graph(model, 0, &graph);
+    bool same = irp_get_graph(model, model->graph_count - 1, &graph);
     for (uint32_t i = 0, next = 0; same && i < out->count; i++) {
         if (out->at[i].type[0] == '-') continue;
         same = irp_get_tensor(&graph, irp_index_at(graph.outputs, next++), &tensor) &&
@@ -211,9 +223,8 @@ static bool folding_matches(const irp_model *model, const operands *in, const ch
 static bool case_holds(const op_case *c) {
     char *rules = NULL;
     operands in = parse_operands(c->inputs), out = {.count = (uint32_t)strtoul(c->expected, &rules, 10)};
-    bool fails_to_run = strncmp(c->expected, "run:", 4) == 0,
-         fails = !fails_to_run && !strchr(c->expected, '[');
     if (out.count) rules++;
+    bool fails_to_run = strncmp(rules, "run:", 4) == 0, fails = !fails_to_run && !strchr(c->expected, '[');
     if (!fails && !fails_to_run) out = parse_operands(c->expected);
     if (!out.count) out.count = 1;
     json_model model;
@@ -221,7 +232,7 @@ static bool case_holds(const op_case *c) {
     bool holds = strcmp(model.seen.rules, fails ? rules : "") == 0;
     if (!holds) print_error("%s", model.seen.text[0] ? model.seen.text : "no finding\n");
     if (holds && fails_to_run)
-        holds = run_matches(&model.model, &in, c->expected + 4);
+        holds = run_matches(&model.model, &in, rules + 4);
     else if (holds && !fails)
         holds = strchr(c->expected, '=') ? run_matches(&model.model, &in, c->expected) &&
                                                folding_matches(&model.model, &in, c->expected)

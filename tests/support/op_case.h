@@ -15,9 +15,13 @@
  *     f32[2]=1.5,nan                         also runs the node, and compares (floats to 1e-5 of their size)
  *     O014                                   the ids that validation gives, with one output
  *     2:O014                                 the same, with two outputs
- *     run:R001                               it validates, and its run gives this id */
+ *     run:R001                               it validates, and its run gives this id; also 2:run:R001 */
 typedef struct {
     const char *op, *inputs, *attributes, *expected;
+    /* Graphs 0 and 1, if it calls any: tensors, written as operands are, and the graph's other members. */
+    struct {
+        const char *tensors, *members;
+    } body[2];
 } op_case;
 
 /* Runs all, printing each that goes wrong, and then fails the test if any did. */

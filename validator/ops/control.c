@@ -43,6 +43,7 @@ static irp_type either(const irp_type *a, const irp_type *b) {
     if (a->element == IRP_UNTYPED) type.element = b->element;
     if (a->element == IRP_UNTYPED && !a->containers) type.containers = b->containers;
     if (a->rank != b->rank) type.rank = IRP_UNKNOWN;
+    if (a->layout != b->layout && a->layout != IRP_NC4HW4) type.layout = IRP_PLAIN;
     for (int i = 0; i < type.rank; i++)
         if (a->dim[i] != b->dim[i]) type.dim[i] = IRP_UNKNOWN;
     return type;
@@ -83,6 +84,7 @@ static irp_type without_optional(irp_type type) {
 static irp_status yield_stacked(irp_call *call, uint32_t index, irp_type type, int64_t axis, int64_t length) {
     IRP_REQUIRE(call->ck, !type.containers, BODY_FIT, "scan output %" PRIu32 " is %s, expected a tensor",
                 index, IRP_TYPE(call->ck, &type));
+    if (type.layout != IRP_NC4HW4) type.layout = IRP_PLAIN; /* a tag names four axes */
     if (type.rank >= 0) {
         int at;
         IRP_TRY(irp_check_rank(call, type.rank + 1));
