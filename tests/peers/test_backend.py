@@ -28,16 +28,21 @@ ORDINARY_NAMES = "BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 FLOAT16
 ORDINARY_TYPES = {getattr(onnx.TensorProto, name) for name in ORDINARY_NAMES.split()}
 
 AS_ONNXRUNTIME = "as onnxruntime"
+RANDOM = ("R003", "the expected outputs need NumPy's random stream")
 # Tests that do not give the expected outputs: the rule that refuses each, or AS_ONNXRUNTIME; and why.
 EXCEPTIONS = {
-    "test_resize_downsample_scales_*_align_corners": (
-        AS_ONNXRUNTIME,
-        "the expected outputs take the result's length as a fraction, so their corners do not align",
-    ),
     "test_qlinearmatmul_?D_int8_*": (
         AS_ONNXRUNTIME,
         "the expected outputs wrap where the operator saturates",
     ),
+    "test_resize_downsample_scales_*_align_corners": (
+        AS_ONNXRUNTIME,
+        "the expected outputs take a fraction for the resized length, which the operator defines as whole",
+    ),
+    "test_scan_sum": ("R003", "opset 8's Scan, with its batch axis, is another operator and is unchecked"),
+    "test_training_dropout": RANDOM,
+    "test_training_dropout_default*": RANDOM,
+    "test_training_dropout_mask": RANDOM,
 }
 
 

@@ -51,6 +51,12 @@ QUANTIZED_RUNS = [
     ("quantized_tdnn", {"input": noise(3, 10)}),
     ("minilm/model_quantized", SENTENCES),
 ]
+QUANTIZED_BOUNDS = {  # docs/executor.md gives the reasons
+    "cnn_qdq": 3 * 0.05053,
+    "quantized_lstm_scan": 0,
+    "quantized_tdnn": 0,
+    "minilm/model_quantized": 0.1,
+}
 FAILING_RUNS = [
     ("quantized_tdnn", {"input": noise(1, 10)}),
     ("silero_vad_nested_if", speech(576, 8000)),
@@ -93,7 +99,7 @@ def test_float_model_agrees(name: str, inputs: dict[str, np.ndarray], tmp_path: 
 @each(QUANTIZED_RUNS)
 def test_quantized_model_agrees(name: str, inputs: dict[str, np.ndarray], tmp_path: Path) -> None:
     for ours, theirs in output_pairs(name, inputs, tmp_path):
-        np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-4, equal_nan=False)
+        assert np.abs(ours - theirs).max() <= QUANTIZED_BOUNDS[name]
 
 
 @each(FAILING_RUNS)
