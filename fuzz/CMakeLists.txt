@@ -1,4 +1,4 @@
-add_library(fuzz_oracles STATIC harness.c walk.c ../tests/support/fixture.c ../tests/support/rebuild.c)
+add_library(fuzz_oracles STATIC execute.c harness.c walk.c ../tests/support/fixture.c ../tests/support/rebuild.c)
 target_link_libraries(fuzz_oracles PUBLIC irpack)
 target_compile_definitions(fuzz_oracles PUBLIC ${host_definitions})
 

@@ -132,6 +132,7 @@ void fuzz_check_file(irp_span file, irp_model *model) {
     fixture rebuilt = fixture_rebuild(model);
     FUZZ_ASSERT(equals_then_free(fixture_span(&rebuilt), file));
     check_json_form(model, file);
+    fuzz_execute(model);
 }
 
 void fuzz_check_import(const irp_model *imported) {

@@ -40,6 +40,9 @@ void fuzz_free(irp_span bytes);
 /* Calls every getter, reads every byte that they give, and checks what a runtime takes on trust. */
 void fuzz_walk(const irp_model *model);
 
+/* Runs a model that came from irp_open, before and after binding its dimensions, within small budgets. */
+void fuzz_execute(const irp_model *model);
+
 /* All that is promised of an accepted file: it opens, walks, and comes back as the same bytes from the
  * writer, the builder and the JSON form. */
 void fuzz_check_file(irp_span file, irp_model *model);
