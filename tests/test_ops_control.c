@@ -172,6 +172,13 @@ TEST(scan_checks_its_attributes_and_body) {
     "{'irpack':1,'graphs':[{" ECHOES ",'tensors':[{'type':'f32'" a "}]},{" ECHOES ",'tensors':[{'type':'f32'" b "}]}," \
     "{'inputs':[0,1,2],'outputs':['y'],'tensors':[{'name':'c','type':'bool'},{'name':'a','type':'f32'" a "}," \
     "{'name':'b','type':'f32'" b "}],'nodes':[{'op':'If','inputs':[0,1,2],'outputs':['y'],'attributes':{" BRANCHES "}}]}]}"
+/* A Loop whose carried value starts as one thing, and comes back as its capture. */
+#define CARRYING(first, next) \
+    "{'irpack':1,'graphs':[{'inputs':[0,1,2],'captures':[3],'outputs':[1,3],'tensors':[{'type':'i64'},{'type':'bool'}," \
+    "{'type':'f32'" first "},{'type':'f32'" next "}]},{'inputs':[0,1],'outputs':['y'],'tensors':[{'name':'a'," \
+    "'type':'f32'" first "},{'name':'b','type':'f32'" next "}],'nodes':[{'op':'Loop','inputs':[null,null,0,1]," \
+    "'outputs':['y'],'attributes':{" BODY "}}]}]}"
+#define OPTIONAL ",'containers':['optional']"
 #define TAGGED(layout) ",'shape':[1,4,1,1],'layout':'" layout "'"
 #define SEQUENCE ",'containers':['sequence']"
 /* clang-format on */
@@ -185,6 +192,13 @@ TEST(results_are_not_blocked_and_only_tensors_are_stacked) {
     EXPECT_JSON(CHOOSING(TAGGED("nchw"), TAGGED("nc4hw4")), "G010", "in else_branch");
     EXPECT_JSON(CHOOSING(SEQUENCE, SEQUENCE), "", "");
     EXPECT_JSON(CHOOSING(SEQUENCE, ""), "G010", "in else_branch");
+}
+
+TEST(a_carried_value_keeps_all_containers_but_an_optional) {
+    EXPECT_JSON(CARRYING(OPTIONAL, ""), "", "");
+    EXPECT_JSON(CARRYING("", OPTIONAL), "", "");
+    EXPECT_JSON(CARRYING(SEQUENCE, SEQUENCE), "", "");
+    EXPECT_JSON(CARRYING(SEQUENCE, ""), "G010", "carried value 0");
 }
 
 TEST(after_no_iteration_a_scan_output_has_its_declared_shape) {
@@ -207,6 +221,7 @@ int main(void) {
         cmocka_unit_test(scan_slices_and_stacks_along_any_axis_in_either_direction),
         cmocka_unit_test(scan_checks_its_attributes_and_body),
         cmocka_unit_test(results_are_not_blocked_and_only_tensors_are_stacked),
+        cmocka_unit_test(a_carried_value_keeps_all_containers_but_an_optional),
         cmocka_unit_test(after_no_iteration_a_scan_output_has_its_declared_shape),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

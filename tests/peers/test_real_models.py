@@ -102,6 +102,18 @@ def test_quantized_model_agrees(name: str, inputs: dict[str, np.ndarray], tmp_pa
         assert np.abs(ours - theirs).max() <= QUANTIZED_BOUNDS[name]
 
 
+@each(FLOAT_RUNS + QUANTIZED_RUNS)
+def test_binding_shapes_changes_no_output(name: str, inputs: dict[str, np.ndarray], tmp_path: Path) -> None:
+    bound = tmp_path / "bound.irp"
+    shapes = [
+        f"--shape={key}={'x'.join(map(str, array.shape))}" for key, array in inputs.items() if array.ndim
+    ]
+    subprocess.run([BIN / "irpack", "convert", path_of(name), bound, *shapes], check=True)
+    expected = irpack_run(path_of(name), inputs, tmp_path)
+    for found, wanted in zip(irpack_run(bound, inputs, tmp_path), expected, strict=True):
+        np.testing.assert_array_equal(found, wanted, strict=True)
+
+
 @each(FAILING_RUNS)
 def test_a_shape_that_fails_in_onnxruntime_breaks_a_rule(
     name: str, inputs: dict[str, np.ndarray], tmp_path: Path
