@@ -17,22 +17,6 @@ irp_status irp_builder_report(const irp_builder *builder, irp_checker *ck) {
     return irp_failure(irp_violation(ck, builder->failed_rule, "%s", builder->failure));
 }
 
-bool irp_builder_is_open(irp_builder *builder) {
-    if (builder && builder->sealed) irp_builder_fail(builder, IRP_RULE_USAGE, "the builder has finished");
-    return builder && !builder->failure;
-}
-
-void *irp_builder_extend(irp_builder *builder, irp_vector *vector, uint64_t size) {
-    void *room = irp_vector_extend(&builder->allocator, vector, size);
-    if (!room) irp_builder_fail(builder, IRP_RULE_MEMORY, NULL);
-    return room;
-}
-
-void irp_builder_append(irp_builder *builder, irp_vector *vector, irp_span bytes) {
-    if (!irp_vector_append(&builder->allocator, vector, bytes))
-        irp_builder_fail(builder, IRP_RULE_MEMORY, NULL);
-}
-
 irp_builder *irp_builder_new(const irp_allocator *allocator) {
     irp_builder *builder = allocator->resize(allocator->context, NULL, 0, sizeof *builder);
     if (builder) *builder = (irp_builder){.allocator = *allocator};

@@ -34,7 +34,7 @@ struct irp_draft {
     irp_vector origins;
     irp_vector sketches; /* validator/emit.c: partly known values */
     uint32_t depth;
-    irp_graph view;
+    irp_graph view; /* its tables follow `table` as that grows */
 };
 
 /* Records the first failure, for irp_finish to report; NULL says "out of memory". Returns IRP_NONE. */
@@ -43,10 +43,23 @@ uint32_t irp_builder_fail(irp_builder *builder, irp_rule rule, const char *failu
 irp_status irp_builder_report(const irp_builder *builder, irp_checker *ck);
 
 /* False if it is NULL, has failed or has finished. */
-bool irp_builder_is_open(irp_builder *builder);
+static inline bool irp_builder_is_open(irp_builder *builder) {
+    if (builder && builder->sealed) irp_builder_fail(builder, IRP_RULE_USAGE, "the builder has finished");
+    return builder && !builder->failure;
+}
+
 /* As irp_vector_extend and irp_vector_append, but lack of memory fails the builder. */
-void *irp_builder_extend(irp_builder *builder, irp_vector *vector, uint64_t size);
-void irp_builder_append(irp_builder *builder, irp_vector *vector, irp_span bytes);
+IRP_HOT void *irp_builder_extend(irp_builder *builder, irp_vector *vector, uint64_t size) {
+    void *room = irp_vector_extend(&builder->allocator, vector, size);
+    if (!room) irp_builder_fail(builder, IRP_RULE_MEMORY, NULL);
+    return room;
+}
+
+IRP_HOT void irp_builder_append(irp_builder *builder, irp_vector *vector, irp_span bytes) {
+    if (!irp_vector_append(&builder->allocator, vector, bytes))
+        irp_builder_fail(builder, IRP_RULE_MEMORY, NULL);
+}
+
 /* Points *model at the builder's tables as they stand, with these buffers. */
 void irp_builder_view(const irp_builder *builder, const irp_vector *blobs, irp_model *model);
 

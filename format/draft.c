@@ -5,19 +5,25 @@ static bool is_open(const irp_draft *graph) {
     return graph && irp_builder_is_open(graph->builder);
 }
 
-static void append(irp_draft *graph, irp_table table, irp_span bytes) {
-    irp_builder_append(graph->builder, &graph->table[table], bytes);
+IRP_HOT uint8_t *add_records(irp_draft *graph, irp_table table, uint64_t count) {
+    irp_vector *records = &graph->table[table];
+    uint8_t *room = irp_builder_extend(graph->builder, records, count * irp_record_bytes(table));
+    if (room) graph->view.private_.table[table] = (irp_span){records->bytes, records->len};
+    return room;
 }
 
-static uint8_t *add_records(irp_draft *graph, irp_table table, uint64_t count) {
-    return irp_builder_extend(graph->builder, &graph->table[table], count * irp_record_bytes(table));
+/* `bytes` holds whole records. */
+IRP_HOT void append(irp_draft *graph, irp_table table, irp_span bytes) {
+    size_t count = bytes.len / irp_record_bytes(table);
+    uint8_t *room = count ? add_records(graph, table, count) : NULL;
+    if (room) memcpy(room, bytes.ptr, count * irp_record_bytes(table));
 }
 
-static void store_end(uint8_t *field, const irp_draft *graph, irp_table child) {
+IRP_HOT void store_end(uint8_t *field, const irp_draft *graph, irp_table child) {
     irp_store(field, irp_vector_records(graph->table, child), 4);
 }
 
-static void add_indices(irp_draft *graph, irp_table table, irp_indices indices) {
+IRP_HOT void add_indices(irp_draft *graph, irp_table table, irp_indices indices) {
     uint8_t *out = add_records(graph, table, indices.count);
     for (size_t i = 0; out && i < indices.count; i++) irp_store(out + 4 * i, indices.at[i], 4);
 }
@@ -31,6 +37,9 @@ irp_draft *irp_begin_graph(irp_builder *builder, irp_span name) {
     }
     *graph = (irp_draft){.builder = builder, .next = builder->drafts};
     builder->drafts = graph;
+    for (unsigned t = 0; t < IRP_GRAPH_TABLE_COUNT; t++) graph->view.private_.table[t] = IRP_EMPTY;
+    graph->view.model = &builder->draft_model;
+    graph->view.index = IRP_NONE;
     append(graph, IRP_TABLE_GRAPH_NAMES, name);
     return graph;
 }
@@ -55,10 +64,6 @@ const irp_graph *irp_draft_view(irp_draft *graph) {
         model->symbol_count != irp_vector_records(builder->table, IRP_TABLE_SYMBOLS) ||
         model->buffer_count != IRP_ITEM_COUNT(builder->offered, irp_blob) || builder->failure)
         irp_builder_view(builder, &builder->offered, model);
-    for (unsigned t = 0; t < IRP_GRAPH_TABLE_COUNT; t++)
-        graph->view.private_.table[t] = irp_vector_span(&graph->table[t]);
-    graph->view.model = model;
-    graph->view.index = IRP_NONE;
     irp_graph_from_tables(&graph->view);
     return &graph->view;
 }
@@ -147,7 +152,7 @@ static void add_attribute(irp_draft *graph, const irp_attribute *attribute, bool
 }
 
 /* The first writer of a result is its producer. */
-static void claim_results(irp_draft *graph, uint32_t node, irp_span outputs) {
+IRP_HOT void claim_results(irp_draft *graph, uint32_t node, irp_span outputs) {
     for (uint32_t slot = 0; slot < irp_index_count(outputs); slot++) {
         uint8_t *tensor = tensor_at(graph, irp_index_at(outputs, slot));
         if (!tensor || tensor[IRP_TENSOR_ROLE] != IRP_ROLE_RESULT ||
@@ -187,7 +192,7 @@ void irp_set_origin(irp_draft *graph, irp_origin origin) {
 
 /* Visits every edge. Without a table to fill, it counts each tensor's readers in CONSUMERS_END; with one,
  * that field is the tensor's next free place, and so ends up as its end. */
-static void visit_edges(irp_draft *graph, const irp_graph *view, uint8_t *consumers) {
+IRP_HOT void visit_edges(irp_draft *graph, const irp_graph *view, uint8_t *consumers) {
     for (uint32_t node = 0; node < view->node_count; node++) {
         irp_span inputs, outputs;
         irp_node_operands(view, node, &inputs, &outputs);

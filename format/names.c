@@ -3,34 +3,39 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-typedef struct {
-    uint32_t hash, entry; /* `entry` counts from 1; 0 marks a free slot */
-} slot;
+/* The bits under the table's mask hold an entry's place plus 1, and the others the rest of its hash, so that
+ * a probe seldom visits the wrong entry. 0 marks a free slot. The table is never more than half full. */
+typedef uint32_t slot;
 
-typedef struct {
-    const uint8_t *name;
-    uint32_t length, number;
-} entry;
-
-static uint32_t hash_name(const irp_name_map *map, irp_span name) {
+IRP_HOT uint32_t hash_name(const irp_name_map *map, irp_span name) {
     return (uint32_t)XXH3_64bits_withSeed(name.ptr, name.len, map->seed);
 }
 
-/* The slot that holds the name, or the free one where it belongs. The table is never more than half full. */
-static slot *probe(const irp_name_map *map, irp_span name, uint32_t hash) {
+static uint32_t slot_mask(const irp_name_map *map) {
+    return (uint32_t)(IRP_ITEM_COUNT(map->slots, slot) - 1);
+}
+
+/* The slot that holds the name, or the free one where it belongs. */
+IRP_HOT slot *probe(const irp_name_map *map, irp_span name, uint32_t hash) {
     slot *slots = IRP_ITEMS(map->slots, slot);
-    size_t mask = IRP_ITEM_COUNT(map->slots, slot) - 1, at = hash & mask;
-    for (; slots[at].entry; at = (at + 1) & mask) {
-        if (slots[at].hash != hash) continue;
-        const entry *e = &IRP_ITEMS(map->entries, entry)[slots[at].entry - 1];
-        if (irp_span_equal(name, (irp_span){e->name, e->length})) break;
-    }
+    uint32_t mask = slot_mask(map), at = hash & mask;
+    for (; slots[at]; at = (at + 1) & mask)
+        if ((slots[at] ^ hash) <= mask &&
+            irp_span_equal(name, irp_name_of(irp_name_map_at(map, (slots[at] & mask) - 1))))
+            break;
     return &slots[at];
 }
 
+static slot make_slot(const irp_name_map *map, uint32_t hash, uint32_t place) {
+    return (hash & ~slot_mask(map)) | (place + 1);
+}
+
+static bool has_room(const irp_name_map *map, uint64_t count) {
+    return count <= IRP_ITEM_COUNT(map->slots, slot) / 2;
+}
+
 bool irp_name_map_reserve(const irp_allocator *allocator, irp_name_map *map, uint64_t count) {
-    size_t old_size = IRP_ITEM_COUNT(map->slots, slot);
-    if (count <= old_size / 2) return true;
+    if (has_room(map, count)) return true;
     if (count > UINT32_MAX / 2) return false;
     uint64_t size = 8;
     while (size < count * 2) size *= 2;
@@ -39,43 +44,40 @@ bool irp_name_map_reserve(const irp_allocator *allocator, irp_name_map *map, uin
     if (!slots) return false;
     memset(slots, 0, grown.len);
     /* The core has no source of randomness but addresses; they keep a file from choosing its collisions. */
-    if (old_size == 0) map->seed = (uintptr_t)slots ^ (uint64_t)(uintptr_t)&grown << 24;
-    for (size_t i = 0; i < old_size; i++) {
-        slot moved = IRP_ITEMS(map->slots, slot)[i];
-        if (!moved.entry) continue;
-        uint64_t at = moved.hash & (size - 1);
-        while (slots[at].entry) at = (at + 1) & (size - 1);
-        slots[at] = moved;
-    }
+    map->seed = (uintptr_t)slots ^ (uint64_t)(uintptr_t)&grown << 24;
     irp_vector_free(allocator, &map->slots);
     map->slots = grown;
-    return irp_vector_reserve(allocator, &map->entries, count * sizeof(entry) - map->entries.len);
+    for (uint32_t place = 0; place < IRP_ITEM_COUNT(map->entries, irp_named); place++) {
+        irp_span name = irp_name_of(irp_name_map_at(map, place));
+        uint32_t hash = hash_name(map, name);
+        *probe(map, name, hash) = make_slot(map, hash, place);
+    }
+    return irp_vector_reserve(allocator, &map->entries, count * sizeof(irp_named) - map->entries.len);
 }
 
-uint32_t *irp_name_map_slot(const irp_allocator *allocator, irp_name_map *map, irp_span name) {
-    size_t count = IRP_ITEM_COUNT(map->entries, entry);
-    if (name.len != (uint32_t)name.len || !irp_name_map_reserve(allocator, map, (uint64_t)count + 1))
-        return NULL;
+uint32_t irp_name_map_add(const irp_allocator *allocator, irp_name_map *map, irp_span name) {
+    uint32_t count = (uint32_t)IRP_ITEM_COUNT(map->entries, irp_named);
+    if (name.len != (uint32_t)name.len) return IRP_NONE;
+    if (!has_room(map, count + 1) && !irp_name_map_reserve(allocator, map, count + 1)) return IRP_NONE;
     uint32_t hash = hash_name(map, name);
     slot *found = probe(map, name, hash);
-    if (!found->entry) {
-        entry *added = IRP_PUSH(allocator, &map->entries, entry);
-        if (!added) return NULL;
-        *added = (entry){name.ptr, (uint32_t)name.len, IRP_NONE};
-        *found = (slot){hash, (uint32_t)count + 1};
-    }
-    return &IRP_ITEMS(map->entries, entry)[found->entry - 1].number;
+    if (*found) return (*found & slot_mask(map)) - 1;
+    irp_named *added = IRP_PUSH(allocator, &map->entries, irp_named);
+    if (!added) return IRP_NONE;
+    *added = (irp_named){name.ptr, (uint32_t)name.len, IRP_NONE};
+    *found = make_slot(map, hash, count);
+    return count;
 }
 
 uint32_t irp_name_map_get(const irp_name_map *map, irp_span name) {
     if (map->entries.len == 0) return IRP_NONE;
-    const slot *found = probe(map, name, hash_name(map, name));
-    return found->entry ? IRP_ITEMS(map->entries, entry)[found->entry - 1].number : IRP_NONE;
+    slot found = *probe(map, name, hash_name(map, name));
+    return found ? irp_name_map_at(map, (found & slot_mask(map)) - 1)->number : IRP_NONE;
 }
 
 void irp_name_map_prefetch(const irp_name_map *map, irp_span name) {
-    size_t size = IRP_ITEM_COUNT(map->slots, slot);
-    if (size) __builtin_prefetch(&IRP_ITEMS(map->slots, slot)[hash_name(map, name) & (size - 1)]);
+    if (map->slots.len)
+        __builtin_prefetch(&IRP_ITEMS(map->slots, slot)[hash_name(map, name) & slot_mask(map)]);
 }
 
 void irp_name_map_free(const irp_allocator *allocator, irp_name_map *map) {

@@ -19,16 +19,16 @@ typedef struct {
 IRP_MUST_USE bool irp_vector_reserve(const irp_allocator *allocator, irp_vector *vector, uint64_t extra);
 
 /* Adds `size` uninitialised bytes and returns them; NULL if there is no memory. */
-IRP_MUST_USE static inline void *irp_vector_extend(const irp_allocator *allocator, irp_vector *vector,
-                                                   uint64_t size) {
+IRP_MUST_USE IRP_HOT void *irp_vector_extend(const irp_allocator *allocator, irp_vector *vector,
+                                             uint64_t size) {
     bool fits = vector->bytes && size <= vector->capacity - vector->len;
-    if (!fits && !irp_vector_reserve(allocator, vector, size)) return NULL;
+    if (__builtin_expect(!fits, 0) && !irp_vector_reserve(allocator, vector, size)) return NULL;
     vector->len += (size_t)size;
     return vector->bytes + (vector->len - (size_t)size);
 }
 
-IRP_MUST_USE static inline bool irp_vector_append(const irp_allocator *allocator, irp_vector *vector,
-                                                  irp_span bytes) {
+IRP_MUST_USE IRP_HOT bool irp_vector_append(const irp_allocator *allocator, irp_vector *vector,
+                                            irp_span bytes) {
     if (bytes.len == 0) return true;
     void *room = irp_vector_extend(allocator, vector, bytes.len);
     if (room) memcpy(room, bytes.ptr, bytes.len);

@@ -178,17 +178,25 @@ static irp_status take_head(framer *f, kind message, uint64_t *at, uint64_t end,
     return IRP_OK;
 }
 
-/* Most fields of a large graph are short names in its nodes. Moves past those that come next and have been
- * fetched. */
-static uint64_t skip_names(framer *f, uint64_t at, uint64_t end) {
-    irp_span rest = irp_span_part(f->input->bytes, at, irp_min_u64(end, f->fetched) - at), name;
-    for (;; f->known++) {
-        unsigned tag = irp_span_u8(rest, 0), length = irp_span_u8(rest, 1);
-        bool is_name =
-            (tag | length) < 0x80 && (tag & 7) == IRP_PB_DELIMITED && schema[NODE].field[tag >> 3] == BYTES;
-        if (!is_name || !irp_span_take(&rest, 2 + length, &name)) return at;
-        at += name.len;
+static irp_status check_message(framer *f, kind message, uint64_t at, uint64_t end, unsigned depth);
+
+/* Most fields of a large graph are short names, small numbers, and lists of short messages. Checks those that
+ * come next and have been fetched, and moves past them. */
+static irp_status check_short_fields(framer *f, kind message, uint64_t *at, uint64_t end, unsigned depth) {
+    irp_span rest = irp_span_part(f->input->bytes, *at, irp_min_u64(end, f->fetched) - *at);
+    uint64_t stop = *at + rest.len;
+    irp_pb_field field;
+    for (irp_span after = rest; irp_pb_take_short(&after, &field); rest = after) {
+        unsigned row = schema[message].field[field.number];
+        bool is_scalar = field.wire == IRP_PB_VARINT ? row == INT || row == INTS : row == BYTES;
+        if (!is_scalar && (field.wire == IRP_PB_VARINT || !(row & MANY))) break;
+        f->known++;
+        if (is_scalar) continue;
+        uint64_t field_end = stop - after.len;
+        IRP_TRY(check_message(f, (kind)(row - MANY), field_end - field.value, field_end, depth + 1));
     }
+    *at = stop - rest.len;
+    return IRP_OK;
 }
 
 /* `end` may lie past the end of the file: going on until the bytes run out tells a file that was cut off
@@ -199,7 +207,7 @@ static irp_status check_message(framer *f, kind message, uint64_t at, uint64_t e
         return IRP_FAIL(f->ck, LIMIT, "graphs or types are nested more than %d messages deep", MAX_DEPTH);
     }
     for (uint32_t seen = 0; at < end;) {
-        if (message == NODE) at = skip_names(f, at, end);
+        if (message != MODEL) IRP_TRY(check_short_fields(f, message, &at, end, depth));
         if (at == end) break;
         uint64_t start = at;
         irp_pb_field field = {0};

@@ -16,6 +16,13 @@ typedef struct {
     irp_name_map others;
 } onnx_opsets;
 
+/* A look-up in the operator table. */
+typedef struct {
+    irp_span name;
+    uint32_t opset;
+    const struct onnx_operator *row;
+} onnx_lookup;
+
 typedef struct {
     const irp_input *input;
     irp_checker *ck;
@@ -25,6 +32,7 @@ typedef struct {
     irp_vector functions; /* function.c */
     uint64_t inlined_bytes;
     unsigned call_depth;
+    onnx_lookup recent[64]; /* translate.c */
 } onnx_import;
 
 /* A graph that is being built. */
@@ -62,11 +70,12 @@ typedef struct {
 typedef struct onnx_node {
     onnx_scope *scope;
     uint32_t index, list_length;
-    irp_name_map names; /* of the nodes before it, to their indices */
-    irp_pb_slot field[NODE_OVERLOAD + 1];
-    irp_vector inputs;     /* u32 tensors, IRP_NONE where absent */
-    irp_vector results;    /* irp_result */
-    irp_vector attributes; /* onnx_attribute, sorted by name */
+    irp_name_map names;       /* of the nodes before it, to their indices */
+    const irp_pb_slot *field; /* up to NODE_OVERLOAD */
+    irp_vector inputs;        /* u32 tensors, IRP_NONE where absent */
+    irp_vector results;       /* irp_result */
+    irp_vector places;        /* u32: for each result, its name's place in the scope */
+    irp_vector attributes;    /* onnx_attribute, sorted by name */
     /* translate.c: the attributes that will be stored, their values end to end, and their sources. */
     irp_vector stored, stored_values, stored_sources;
 } onnx_node;
@@ -81,7 +90,7 @@ static inline bool onnx_got(onnx_import *import, bool allocated) {
     return allocated;
 }
 
-static inline bool onnx_append(onnx_import *import, irp_vector *vector, const void *item, size_t size) {
+IRP_HOT bool onnx_append(onnx_import *import, irp_vector *vector, const void *item, size_t size) {
     return onnx_got(import, irp_vector_append(import->allocator, vector, (irp_span){item, size}));
 }
 
@@ -136,12 +145,13 @@ void irp_onnx_place_value(const onnx_scope *scope, irp_span name);
 void irp_onnx_declare_all(onnx_scope *scope, irp_pb_slot values, onnx_position position);
 /* Makes a function's output `name` stand for its caller's result, in name and in declared type. */
 void irp_onnx_declare_as(onnx_scope *scope, irp_span name, const irp_result *result);
-/* A result that is yet to be written, with what has been declared of it. */
-void irp_onnx_expect(const onnx_scope *scope, irp_span name, irp_result *result);
+/* A result that is yet to be written, with what has been declared of it. Returns its name's place in the
+ * scope; IRP_NONE if the name is empty, or the import has stopped. */
+uint32_t irp_onnx_expect(onnx_scope *scope, irp_span name, irp_result *result);
 /* Compares a tensor that no rule has produced with its declaration. */
 void irp_onnx_compare(onnx_scope *scope, uint32_t tensor, const irp_result *expected);
-/* Names a node's result. IRP_NONE makes the name an absent operand. */
-void irp_onnx_define(onnx_scope *scope, irp_span name, uint32_t tensor);
+/* Gives the name at `place` to a node's result. A tensor of IRP_NONE makes it an absent operand. */
+void irp_onnx_define(onnx_scope *scope, uint32_t place, uint32_t tensor);
 /* Names an input or an initializer, as `what` says, and compares it with what is declared of it. */
 void irp_onnx_define_source(onnx_scope *scope, irp_span name, uint32_t tensor, const char *what);
 /* Lets a name that closes a cycle be read before it is written. False if that was allowed already. */

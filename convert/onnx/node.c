@@ -12,9 +12,9 @@ void irp_onnx_place_node(const onnx_scope *scope, const irp_pb_slot *field, uint
                                            IRP_EMPTY};
 }
 
-static void open_node(onnx_node *node, onnx_listed_node listed) {
-    irp_pb_decode(listed.message, node->field, IRP_COUNT(node->field));
-    node->index = listed.index;
+static void open_node(onnx_node *node, const irp_pb_slot *field, uint32_t index) {
+    node->field = field;
+    node->index = index;
     irp_onnx_place_node(node->scope, node->field, node->index);
     if (node->field[NODE_INPUTS].count > IRP_MAX_OPERANDS ||
         node->field[NODE_OUTPUTS].count > IRP_MAX_OPERANDS)
@@ -46,21 +46,25 @@ static bool has_subgraphs(const onnx_node *node) {
 static void expect_results(onnx_node *node) {
     onnx_import *import = node->scope->import;
     irp_pb_slot names = node->field[NODE_OUTPUTS];
-    node->results.len = 0;
+    node->results.len = node->places.len = 0;
     for (irp_span name; irp_pb_take(&names, &name);) {
         irp_result *result = IRP_PUSH(import->allocator, &node->results, irp_result);
         if (!onnx_got(import, result)) return;
-        irp_onnx_expect(node->scope, name, result);
+        uint32_t place = irp_onnx_expect(node->scope, name, result);
+        ONNX_PUSH(import, &node->places, place);
     }
 }
 
 static void define_results(onnx_node *node, bool failed) {
-    irp_pb_slot names = node->field[NODE_OUTPUTS];
-    const irp_result *result = IRP_ITEMS(node->results, irp_result);
-    for (irp_span name; irp_pb_take(&names, &name); result++) {
-        if (name.len == 0) continue;
-        uint32_t tensor = failed ? irp_add_placeholder(node->scope->graph->draft, name) : result->tensor;
-        if (!onnx_stopped(node->scope->import)) irp_onnx_define(node->scope, name, tensor);
+    onnx_scope *scope = node->scope;
+    irp_indices places = onnx_indices(&node->places);
+    for (uint32_t r = 0; r < places.count; r++) {
+        if (places.at[r] == IRP_NONE) continue;
+        uint32_t tensor = IRP_ITEMS(node->results, irp_result)[r].tensor;
+        if (failed)
+            tensor = irp_add_placeholder(scope->graph->draft,
+                                         irp_name_of(irp_name_map_at(&scope->values, places.at[r])));
+        if (!onnx_stopped(scope->import)) irp_onnx_define(scope, places.at[r], tensor);
     }
 }
 
@@ -85,7 +89,8 @@ static void warn_of_repeated_name(onnx_node *node) {
     onnx_import *import = node->scope->import;
     irp_span name = node->field[NODE_NAME].bytes;
     if (name.len == 0 || node->scope->repeated) return;
-    bool reserved = irp_name_map_reserve(import->allocator, &node->names, node->list_length);
+    bool reserved =
+        node->names.entries.len || irp_name_map_reserve(import->allocator, &node->names, node->list_length);
     uint32_t *first = reserved ? irp_name_map_slot(import->allocator, &node->names, name) : NULL;
     if (!onnx_got(import, first)) return;
     if (*first == IRP_NONE)
@@ -103,29 +108,33 @@ static void import_wired(onnx_node *node) {
     if (!onnx_stopped(import)) define_results(node, status != IRP_OK);
 }
 
-/* The next node's new names each miss the cache. Asking for them now hides that behind this node's work. */
-static void look_ahead(const onnx_node *node, irp_pb_slot nodes) {
+/* Decodes the next node, if there is one. Its new names each miss the cache; asking for them now hides that
+ * behind the work on the node before it. */
+static bool look_ahead(const onnx_node *node, irp_pb_slot *nodes, irp_pb_slot *field) {
     irp_span message;
-    if (!irp_pb_take(&nodes, &message)) return;
-    for (irp_pb_field field; irp_pb_next(&message, &field) && field.number <= NODE_NAME;)
-        if (field.number != NODE_INPUTS)
-            irp_name_map_prefetch(field.number == NODE_NAME ? &node->names : &node->scope->values,
-                                  field.bytes);
+    if (!irp_pb_take(nodes, &message)) return false;
+    irp_pb_decode(message, field, NODE_OVERLOAD + 1);
+    irp_name_map_prefetch(&node->names, field[NODE_NAME].bytes);
+    irp_name_map_prefetch(&node->scope->values, field[NODE_OUTPUTS].bytes);
+    return true;
 }
 
 /* Imports nodes as they are listed, for as long as that is plainly right, which in most graphs is to the
  * end. Leaves the others in *nodes, and returns the index of the first. */
 static uint32_t import_in_order(onnx_node *node, irp_pb_slot *nodes) {
-    onnx_listed_node listed = {IRP_EMPTY, 0};
-    for (irp_pb_slot rest = *nodes; !onnx_stopped(node->scope->import) && irp_pb_take(&rest, &listed.message);
-         listed.index++) {
-        look_ahead(node, rest);
-        open_node(node, listed);
+    irp_pb_slot fields[2][NODE_OVERLOAD + 1], ahead = *nodes;
+    uint32_t index = 0;
+    for (bool more = look_ahead(node, &ahead, fields[0]); more && !onnx_stopped(node->scope->import);
+         index++) {
+        irp_span after = ahead.rest;
+        more = look_ahead(node, &ahead, fields[(index + 1) % 2]);
+        open_node(node, fields[index % 2], index);
         if (has_subgraphs(node) || !wire_inputs(node, false)) break;
         import_wired(node);
-        nodes->rest = rest.rest;
+        nodes->rest = after;
     }
-    return listed.index;
+    node->field = NULL;
+    return index;
 }
 
 void irp_onnx_import_nodes(onnx_scope *scope, irp_pb_slot nodes) {
@@ -137,11 +146,13 @@ void irp_onnx_import_nodes(onnx_scope *scope, irp_pb_slot nodes) {
     uint32_t done = import_in_order(&node, &nodes);
     if (done < nodes.count && !onnx_stopped(import)) irp_onnx_sort_nodes(scope, nodes, done, &order);
     for (size_t i = 0; i < IRP_ITEM_COUNT(order, onnx_listed_node) && !onnx_stopped(import); i++) {
-        open_node(&node, IRP_ITEMS(order, onnx_listed_node)[i]);
+        onnx_listed_node listed = IRP_ITEMS(order, onnx_listed_node)[i];
+        IRP_PB_DECODE(field, listed.message, NODE_OVERLOAD);
+        open_node(&node, field, listed.index);
         if (wire_inputs(&node, true)) import_wired(&node);
     }
-    irp_vector *vectors[] = {&order,       &node.inputs,        &node.results,       &node.attributes,
-                             &node.stored, &node.stored_values, &node.stored_sources};
+    irp_vector *vectors[] = {&order,           &node.inputs, &node.results,       &node.places,
+                             &node.attributes, &node.stored, &node.stored_values, &node.stored_sources};
     for (size_t i = 0; i < IRP_COUNT(vectors); i++) irp_vector_free(import->allocator, vectors[i]);
     irp_name_map_free(import->allocator, &node.names);
 }

@@ -11,7 +11,7 @@ enum { ONNX_MANY = IRP_MAX_OPERANDS };
  * An attribute that the node gives goes to our attribute of the same name, a string to the index of its
  * choice. Ours that it does not give take a preset, or else their defaults. One that is neither ours nor
  * moved has no effect, unless the adapter reads it. */
-typedef struct {
+typedef struct onnx_operator {
     const char *name;
     uint8_t since;
     irp_op op; /* 0: this meaning has no rule, so the node is Custom */

@@ -56,14 +56,22 @@ void irp_onnx_declare_as(onnx_scope *scope, irp_span name, const irp_result *res
     declare(scope, name, &(declaration){result->name, better->trust, better->declared});
 }
 
-void irp_onnx_expect(const onnx_scope *scope, irp_span name, irp_result *result) {
-    *result = (irp_result){name.len > 0, name, IRP_UNKNOWN_TYPE, IRP_HINT, .tensor = IRP_NONE};
-    uint32_t index = irp_name_map_get(&scope->values, name) - DECLARED;
-    if (index >= IRP_ITEM_COUNT(scope->declarations, declaration)) return;
+uint32_t irp_onnx_expect(onnx_scope *scope, irp_span name, irp_result *result) {
+    static const irp_result undeclared = {
+        .declared.rank = IRP_UNKNOWN, .trust = IRP_HINT, .tensor = IRP_NONE};
+    memcpy(result, &undeclared, sizeof *result);
+    result->present = name.len > 0;
+    result->name = name;
+    if (name.len == 0) return IRP_NONE;
+    uint32_t place = irp_name_map_add(scope->import->allocator, &scope->values, name);
+    if (!onnx_got(scope->import, place != IRP_NONE)) return IRP_NONE;
+    uint32_t index = irp_name_map_at(&scope->values, place)->number - DECLARED;
+    if (index >= IRP_ITEM_COUNT(scope->declarations, declaration)) return place;
     const declaration *what = &IRP_ITEMS(scope->declarations, declaration)[index];
     result->name = what->name;
     result->trust = what->trust;
     result->declared = what->type;
+    return place;
 }
 
 void irp_onnx_compare(onnx_scope *scope, uint32_t tensor, const irp_result *expected) {
@@ -97,10 +105,12 @@ static void warn_of_shadowing(const onnx_scope *scope, irp_span name) {
     }
 }
 
-void irp_onnx_define(onnx_scope *scope, irp_span name, uint32_t tensor) {
+void irp_onnx_define(onnx_scope *scope, uint32_t place, uint32_t tensor) {
+    if (place == IRP_NONE) return;
     irp_checker *ck = scope->import->ck;
-    uint32_t *slot = irp_name_map_slot(scope->import->allocator, &scope->values, name);
-    if (!onnx_got(scope->import, slot)) return;
+    irp_named *named = irp_name_map_at(&scope->values, place);
+    irp_span name = irp_name_of(named);
+    uint32_t *slot = &named->number;
     if (!is_defined(*slot)) {
         *slot = tensor == IRP_NONE ? ABSENT : tensor;
         warn_of_shadowing(scope, name);
@@ -122,9 +132,9 @@ void irp_onnx_define_source(onnx_scope *scope, irp_span name, uint32_t tensor, c
         IRP_NOTE(scope->import->ck, UNIQUE_NAME, "two %ss are named '%s'", what, IRP_NAME(name));
     } else {
         irp_result expected;
-        irp_onnx_expect(scope, name, &expected);
+        uint32_t place = irp_onnx_expect(scope, name, &expected);
         irp_onnx_compare(scope, tensor, &expected);
-        irp_onnx_define(scope, name, tensor);
+        irp_onnx_define(scope, place, tensor);
     }
 }
 

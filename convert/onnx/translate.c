@@ -170,10 +170,19 @@ static void import_subgraphs(onnx_node *node, irp_emission *emission) {
     irp_vector_free(import->allocator, &captures);
 }
 
+/* A model uses few operators, many times each. */
+static const onnx_operator *find_row(onnx_import *import, irp_span name, uint32_t opset) {
+    size_t key = name.len + 3U * irp_span_u8(name, 0) + 13U * irp_span_u8(name, name.len - 1);
+    onnx_lookup *recent = &import->recent[key % IRP_COUNT(import->recent)];
+    if (recent->opset != opset || !irp_span_equal(recent->name, name))
+        *recent = (onnx_lookup){name, opset, irp_onnx_find_operator(name, opset)};
+    return recent->row;
+}
+
 irp_status irp_onnx_translate(onnx_node *node, irp_span domain, uint32_t opset) {
     onnx_import *import = node->scope->import;
     irp_span op_type = node->field[NODE_OP_TYPE].bytes;
-    const onnx_operator *row = domain.len ? NULL : irp_onnx_find_operator(op_type, opset);
+    const onnx_operator *row = domain.len ? NULL : find_row(import, op_type, opset);
     if (row && row->covers && !row->covers(node)) row = NULL;
     node->stored.len = node->stored_values.len = node->stored_sources.len = 0;
     if (row)

@@ -28,15 +28,27 @@ irp_pb_fault irp_pb_take_long_number(irp_span *rest, irp_pb_wire wire, uint64_t 
     return IRP_PB_LONG_VARINT;
 }
 
+bool irp_pb_take_long(irp_span *rest, irp_pb_field *field) {
+    irp_span after = *rest, taken;
+    if (irp_pb_take_head(&after, field) != IRP_PB_SOUND) return false;
+    if (field->wire == IRP_PB_DELIMITED && !irp_span_take(&after, field->value, &field->bytes)) return false;
+    irp_span_split(*rest, rest->len - after.len, &taken,
+                   rest); /* even when empty, it points into the message */
+    return true;
+}
+
 void irp_pb_decode(irp_span message, irp_pb_slot *slots, uint32_t slot_count) {
-    for (uint32_t n = 0; n < slot_count; n++) slots[n] = (irp_pb_slot){IRP_EMPTY, 0, IRP_EMPTY, 0, n};
+    const irp_pb_slot empty = {IRP_EMPTY, 0, IRP_EMPTY};
+    for (uint32_t n = 0; n < slot_count; n++) {
+        memcpy(&slots[n], &empty, sizeof empty);
+        slots[n].number = n;
+    }
     irp_pb_field field;
-    irp_span rest = message;
-    for (size_t start = 0; irp_pb_next(&rest, &field); start = message.len - rest.len) {
+    for (const uint8_t *start = message.ptr; irp_pb_next(&message, &field); start = message.ptr) {
         if (field.number >= slot_count) continue;
         irp_pb_slot *slot = &slots[field.number];
-        size_t first = slot->count++ ? (size_t)(slot->rest.ptr - message.ptr) : start;
-        slot->rest = irp_span_part(message, first, message.len - rest.len - first);
+        if (slot->count++ == 0) slot->rest.ptr = start;
+        slot->rest.len = (size_t)(message.ptr - slot->rest.ptr);
         slot->bytes = field.bytes;
         slot->value = field.value;
     }

@@ -53,11 +53,32 @@ static inline irp_pb_fault irp_pb_take_head(irp_span *rest, irp_pb_field *field)
     return irp_pb_take_number(rest, field->wire, &field->value);
 }
 
+/* Takes a whole field if its tag and its varint or length are a byte each, as nearly all are. */
+IRP_HOT bool irp_pb_take_short(irp_span *rest, irp_pb_field *field) {
+    if (rest->len < 2) return false;
+    unsigned tag = irp_span_u8(*rest, 0), value = irp_span_u8(*rest, 1), wire = tag & 7;
+    if ((tag | value) >= 0x80 || tag >> 3 == 0) return false;
+    irp_span head, body;
+    irp_span_split(*rest, 2, &head, &body);
+    if (wire == IRP_PB_DELIMITED ? value > body.len : wire != IRP_PB_VARINT) return false;
+    *field = (irp_pb_field){tag >> 3, (irp_pb_wire)wire, value};
+    irp_span_split(body, wire == IRP_PB_DELIMITED ? value : 0, &field->bytes, rest);
+    return true;
+}
+
 /* What follows is for messages whose framing has been checked. On any other it stops at the fault. */
 
-static inline bool irp_pb_next(irp_span *rest, irp_pb_field *field) {
-    return rest->len && irp_pb_take_head(rest, field) == IRP_PB_SOUND &&
-           (field->wire != IRP_PB_DELIMITED || irp_span_take(rest, field->value, &field->bytes));
+bool irp_pb_take_long(irp_span *rest, irp_pb_field *field);
+
+IRP_HOT bool irp_pb_next(irp_span *rest, irp_pb_field *field) {
+    if (__builtin_expect(irp_pb_take_short(rest, field), 1)) return true;
+    if (rest->len == 0) return false;
+    irp_span copy = *rest; /* so that the caller's span and field can stay in registers */
+    irp_pb_field taken;
+    bool sound = irp_pb_take_long(&copy, &taken);
+    *rest = copy;
+    *field = taken;
+    return sound;
 }
 
 /* All that a message holds under one field number. Copy it to go through it more than once. */
@@ -77,7 +98,7 @@ void irp_pb_decode(irp_span message, irp_pb_slot *slots, uint32_t slot_count);
     irp_pb_decode(message, slots, (last) + 1)
 
 /* Takes the next string or sub-message of a repeated field. */
-static inline bool irp_pb_take(irp_pb_slot *slot, irp_span *bytes) {
+IRP_HOT bool irp_pb_take(irp_pb_slot *slot, irp_span *bytes) {
     for (irp_pb_field field; irp_pb_next(&slot->rest, &field);) {
         *bytes = field.bytes;
         if (field.number == slot->number) return true;
