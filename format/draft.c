@@ -122,9 +122,9 @@ uint32_t irp_add_constant(irp_draft *graph, irp_span name, const irp_type *type,
 }
 
 /* A tensor's record, to change; NULL if the index is out of range. */
-static uint8_t *tensor_at(const irp_draft *graph, uint32_t index) {
-    if (index >= irp_vector_records(graph->table, IRP_TABLE_TENSORS)) return NULL;
-    return graph->table[IRP_TABLE_TENSORS].bytes + (size_t)index * irp_record_bytes(IRP_TABLE_TENSORS);
+static uint8_t *tensor_at(irp_vector tensors, uint32_t index) {
+    uint64_t offset = (uint64_t)index * irp_record_bytes(IRP_TABLE_TENSORS);
+    return offset < tensors.len ? tensors.bytes + offset : NULL;
 }
 
 static uint32_t load_u32(const uint8_t *field) {
@@ -152,9 +152,9 @@ static void add_attribute(irp_draft *graph, const irp_attribute *attribute, bool
 }
 
 /* The first writer of a result is its producer. */
-IRP_HOT void claim_results(irp_draft *graph, uint32_t node, irp_span outputs) {
+IRP_HOT void claim_results(irp_vector tensors, uint32_t node, irp_span outputs) {
     for (uint32_t slot = 0; slot < irp_index_count(outputs); slot++) {
-        uint8_t *tensor = tensor_at(graph, irp_index_at(outputs, slot));
+        uint8_t *tensor = tensor_at(tensors, irp_index_at(outputs, slot));
         if (!tensor || tensor[IRP_TENSOR_ROLE] != IRP_ROLE_RESULT ||
             load_u32(tensor + IRP_TENSOR_SOURCE) != IRP_NONE)
             continue;
@@ -192,18 +192,18 @@ void irp_set_origin(irp_draft *graph, irp_origin origin) {
 
 /* Visits every edge. Without a table to fill, it counts each tensor's readers in CONSUMERS_END; with one,
  * that field is the tensor's next free place, and so ends up as its end. */
-IRP_HOT void visit_edges(irp_draft *graph, const irp_graph *view, uint8_t *consumers) {
+IRP_HOT void visit_edges(irp_vector tensors, const irp_graph *view, uint8_t *consumers) {
     for (uint32_t node = 0; node < view->node_count; node++) {
         irp_span inputs, outputs;
         irp_node_operands(view, node, &inputs, &outputs);
         for (uint32_t slot = 0; slot < irp_index_count(inputs); slot++) {
-            uint8_t *tensor = tensor_at(graph, irp_index_at(inputs, slot));
+            uint8_t *tensor = tensor_at(tensors, irp_index_at(inputs, slot));
             if (!tensor) continue;
             uint32_t at = load_u32(tensor + IRP_TENSOR_CONSUMERS_END);
             irp_store(tensor + IRP_TENSOR_CONSUMERS_END, at + 1U, 4);
             if (consumers) irp_store(consumers + (size_t)at * 8, node | (uint64_t)slot << 32, 8);
         }
-        if (!consumers) claim_results(graph, node, outputs);
+        if (!consumers) claim_results(tensors, node, outputs);
     }
 }
 
@@ -222,11 +222,13 @@ static uint32_t final_buffer(irp_builder *builder, uint32_t handle) {
 
 /* Fills in what follows from the nodes: producers, consumers and buffer numbers. */
 static void link_tensors(irp_draft *graph) {
-    const irp_graph *view = irp_draft_view(graph);
-    visit_edges(graph, view, NULL);
+    /* Copies, which the compiler need not load again after each store to a record. */
+    const irp_graph view = *irp_draft_view(graph);
+    const irp_vector tensors = graph->table[IRP_TABLE_TENSORS];
+    visit_edges(tensors, &view, NULL);
     uint32_t edges = 0;
     uint8_t *tensor;
-    for (uint32_t t = 0; (tensor = tensor_at(graph, t)) != NULL; t++) {
+    for (uint32_t t = 0; (tensor = tensor_at(tensors, t)) != NULL; t++) {
         uint32_t readers = load_u32(tensor + IRP_TENSOR_CONSUMERS_END);
         irp_store(tensor + IRP_TENSOR_CONSUMERS_END, edges, 4);
         edges += readers;
@@ -235,7 +237,7 @@ static void link_tensors(irp_draft *graph) {
                       final_buffer(graph->builder, load_u32(tensor + IRP_TENSOR_SOURCE)), 4);
     }
     uint8_t *consumers = add_records(graph, IRP_TABLE_CONSUMERS, edges);
-    if (consumers) visit_edges(graph, view, consumers);
+    if (consumers) visit_edges(tensors, &view, consumers);
 }
 
 /* Takes over the draft's memory where it can, so that a model of one graph is never copied. */
@@ -273,7 +275,7 @@ uint32_t irp_end_graph(irp_draft *graph, irp_indices inputs, uint32_t capture_co
         add_indices(graph, IRP_TABLE_GRAPH_INPUTS, inputs);
         add_indices(graph, IRP_TABLE_GRAPH_OUTPUTS, outputs);
         for (uint32_t slot = inputs.count; slot-- > 0;) {
-            uint8_t *tensor = tensor_at(graph, inputs.at[slot]);
+            uint8_t *tensor = tensor_at(graph->table[IRP_TABLE_TENSORS], inputs.at[slot]);
             if (tensor && tensor[IRP_TENSOR_ROLE] == IRP_ROLE_INPUT)
                 irp_store(tensor + IRP_TENSOR_SLOT, slot, 4);
         }

@@ -23,8 +23,10 @@ IRP_MUST_USE IRP_HOT void *irp_vector_extend(const irp_allocator *allocator, irp
                                              uint64_t size) {
     bool fits = vector->bytes && size <= vector->capacity - vector->len;
     if (__builtin_expect(!fits, 0) && !irp_vector_reserve(allocator, vector, size)) return NULL;
+    uint8_t *room = vector->bytes + vector->len;
     vector->len += (size_t)size;
-    return vector->bytes + (vector->len - (size_t)size);
+    irp_prefetch_ahead(room);
+    return room;
 }
 
 IRP_MUST_USE IRP_HOT bool irp_vector_append(const irp_allocator *allocator, irp_vector *vector,

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { CHUNK_BYTES = 1 << 16 };
+enum { CHUNK_BYTES = 1 << 16, HUGE_PAGE_BYTES = 2 << 20 };
 
 irp_status irp_mirror_open(irp_checker *ck, const irp_disk_file *file, irp_mirror *mirror) {
     uint64_t size = irp_disk_size(file);
@@ -22,9 +22,20 @@ static bool is_filled(const irp_mirror *mirror, size_t chunk) {
     return mirror->filled[chunk / 8] >> chunk % 8 & 1;
 }
 
+/* After a long run of bytes that were all wanted, the next will be too. Going by that wastes at most a
+ * fraction of what the run holds. */
+static void expect_more(irp_mirror *mirror, size_t offset, size_t size) {
+    if (offset != mirror->run_end) mirror->run_start = offset;
+    mirror->run_end = offset + size;
+    if (mirror->run_end - mirror->run_start < 2 * (size_t)HUGE_PAGE_BYTES) return;
+    size_t end = (size_t)irp_min_u64(mirror->run_end + HUGE_PAGE_BYTES, mirror->size);
+    (void)madvise(mirror->bytes + offset, end - offset, MADV_HUGEPAGE); /* only advice */
+}
+
 static const char *fill_chunks(irp_mirror *mirror, size_t first, size_t end) {
     size_t offset = first * CHUNK_BYTES;
     size_t size = (size_t)irp_min_u64(end * CHUNK_BYTES, mirror->size) - offset;
+    expect_more(mirror, offset, size);
 #ifdef MADV_POPULATE_WRITE
     (void)madvise(mirror->bytes + offset, size, MADV_POPULATE_WRITE); /* one call instead of a fault a page */
 #endif

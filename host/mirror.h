@@ -9,7 +9,8 @@ typedef struct {
     const irp_disk_file *file;
     uint8_t *bytes;
     size_t size;
-    uint8_t *filled; /* a bit for each chunk */
+    uint8_t *filled;           /* a bit for each chunk */
+    size_t run_start, run_end; /* the latest range that was filled without a gap */
 } irp_mirror;
 
 /* The file is not empty. Close the mirror even after a failure. */

@@ -62,10 +62,7 @@ static void warn_of_stale_hint(irp_checker *ck, const irp_result *result, const 
     ck->mute_warnings = muted;
 }
 
-/* Replaces the declaration with the best that is known. */
-static irp_status settle_result(irp_call *call, uint32_t index, const irp_type *computed) {
-    emitter *e = call->context;
-    irp_result *result = &e->node->results[index];
+static irp_status reconcile(irp_call *call, uint32_t index, irp_result *result, const irp_type *computed) {
     irp_type *declared = &result->declared, meant = *declared;
     bool quantized = result->quantization.scheme != IRP_UNQUANTIZED;
     if (quantized) meant.element = IRP_F32;
@@ -87,8 +84,22 @@ static irp_status settle_result(irp_call *call, uint32_t index, const irp_type *
     settled.layout = settled.rank == 4 ? declared->layout : IRP_PLAIN;
     if (quantized) settled.element = declared->element;
     *declared = settled;
-    e->foldable = !quantized && irp_type_is_fixed(computed);
     return irp_size_fits(declared) ? IRP_OK : irp_check_type(call->ck, declared, UINT32_MAX);
+}
+
+/* Replaces the declaration with the best that is known. Most results have none. */
+static irp_status settle_result(irp_call *call, uint32_t index, const irp_type *computed) {
+    emitter *e = call->context;
+    irp_result *result = &e->node->results[index];
+    irp_type *type = &result->declared;
+    bool quantized = result->quantization.scheme != IRP_UNQUANTIZED;
+    e->foldable = !quantized && irp_type_is_fixed(computed);
+    if (quantized || type->element != IRP_UNTYPED || type->rank >= 0 || type->containers ||
+        type->layout != IRP_PLAIN)
+        return reconcile(call, index, result, computed);
+    *type = *computed;
+    type->layout = IRP_PLAIN;
+    return IRP_OK;
 }
 
 static irp_status infer(emitter *e, irp_checker *ck, irp_span outputs) {
@@ -165,7 +176,7 @@ void irp_emit(irp_draft *graph, irp_checker *ck, const irp_emission *node) {
             ? usual
             : irp_builder_extend(graph->builder, &many, (uint64_t)node->result_count * sizeof *outputs);
     if (outputs) emit(graph, ck, node, outputs);
-    irp_vector_free(&graph->builder->allocator, &many);
+    if (many.bytes) irp_vector_free(&graph->builder->allocator, &many);
 }
 
 irp_type irp_body_input_type(irp_draft *graph, const irp_emission *node, uint32_t index) {

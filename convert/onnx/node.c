@@ -77,7 +77,8 @@ static irp_status dispatch(onnx_node *node) {
     uint32_t opset = irp_onnx_opset(scope->import, scope->opsets, domain);
     if (opset == IRP_NONE) return IRP_INVALID;
     node->attributes.len = 0;
-    IRP_TRY(irp_onnx_read_attributes(node, scope, node->field[NODE_ATTRIBUTES]));
+    if (node->field[NODE_ATTRIBUTES].count)
+        IRP_TRY(irp_onnx_read_attributes(node, scope, node->field[NODE_ATTRIBUTES]));
     onnx_function *function;
     IRP_TRY(irp_onnx_find_callee(node, &function));
     if (function) return irp_onnx_inline(node, function);

@@ -38,13 +38,14 @@ bool irp_pb_take_long(irp_span *rest, irp_pb_field *field) {
 }
 
 void irp_pb_decode(irp_span message, irp_pb_slot *slots, uint32_t slot_count) {
-    const irp_pb_slot empty = {IRP_EMPTY, 0, IRP_EMPTY};
+    static const irp_pb_slot empty = {{(const uint8_t *)""}, 0, {(const uint8_t *)""}};
     for (uint32_t n = 0; n < slot_count; n++) {
         memcpy(&slots[n], &empty, sizeof empty);
         slots[n].number = n;
     }
     irp_pb_field field;
     for (const uint8_t *start = message.ptr; irp_pb_next(&message, &field); start = message.ptr) {
+        irp_prefetch_ahead(start);
         if (field.number >= slot_count) continue;
         irp_pb_slot *slot = &slots[field.number];
         if (slot->count++ == 0) slot->rest.ptr = start;
