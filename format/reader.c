@@ -36,12 +36,9 @@ bool irp_get_graph(const irp_model *model, uint32_t index, irp_graph *out) {
 
 bool irp_get_node(const irp_graph *graph, uint32_t index, irp_node *out) {
     if (index >= graph->node_count) return false;
-    const irp_span *tables = graph->private_.table;
-    irp_range attributes = irp_node_attributes(graph, index);
-    out->name = irp_children(tables, IRP_TABLE_NODES, index, IRP_NODE_NAME_END, IRP_TABLE_NODE_NAMES);
-    out->op = (irp_op)irp_span_u16(irp_record(tables, IRP_TABLE_NODES, index), IRP_NODE_OP);
-    out->attribute_count = attributes.end - attributes.begin;
-    irp_node_operands(graph, index, &out->inputs, &out->outputs);
+    irp_unnamed_node(graph, index, out);
+    out->name =
+        irp_children(graph->private_.table, IRP_TABLE_NODES, index, IRP_NODE_NAME_END, IRP_TABLE_NODE_NAMES);
     return true;
 }
 

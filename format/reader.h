@@ -84,12 +84,12 @@ static inline irp_span irp_tensor_name(const irp_graph *graph, uint32_t index) {
 /* Dimensions past the rank are left as they were. */
 IRP_HOT void irp_tensor_type(const irp_graph *graph, uint32_t index, irp_type *type) {
     irp_span record = irp_tensor_record(graph, index), dims = IRP_TENSOR_PART(graph, index, DIMS_END, DIMS);
-    unsigned rank = (unsigned)irp_min_u64(dims.len / 8, IRP_MAX_RANK);
-    for (size_t i = 0; i < rank; i++) type->dim[i] = (int64_t)irp_span_u64(irp_span_item(dims, i, 8), 0);
+    size_t rank = dims.len / 8 <= IRP_MAX_RANK ? dims.len / 8 : 0;
     type->element = irp_span_u8(record, IRP_TENSOR_ELEMENT);
     type->layout = irp_span_u8(record, IRP_TENSOR_LAYOUT);
     type->rank = (int16_t)(irp_span_u8(record, IRP_TENSOR_UNRANKED) ? IRP_UNKNOWN : (int)rank);
     type->containers = irp_span_u32(record, IRP_TENSOR_CONTAINERS);
+    if (rank) irp_span_load_i64(dims, type->dim);
 }
 
 IRP_HOT bool irp_tensor_is_quantized(const irp_graph *graph, uint32_t index) {
@@ -110,6 +110,15 @@ IRP_HOT void irp_node_operands(const irp_graph *graph, uint32_t index, irp_span 
 
 static inline irp_range irp_node_attributes(const irp_graph *graph, uint32_t index) {
     return irp_child_range(graph->private_.table, IRP_TABLE_NODES, index, IRP_NODE_ATTRIBUTES_END);
+}
+
+/* irp_get_node for an index in range, but for the name. */
+IRP_HOT void irp_unnamed_node(const irp_graph *graph, uint32_t index, irp_node *node) {
+    irp_range attributes = irp_node_attributes(graph, index);
+    irp_op op = (irp_op)irp_span_u16(irp_record(graph->private_.table, IRP_TABLE_NODES, index), IRP_NODE_OP);
+    irp_node_operands(graph, index, &node->inputs, &node->outputs);
+    node->op = op;
+    node->attribute_count = attributes.end - attributes.begin;
 }
 
 /* Attribute `index` of the whole graph, as stored: those of an operator's row have no name. */

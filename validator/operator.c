@@ -73,12 +73,13 @@ static void make_absent(irp_operand *operand) {
     operand->type.containers = 0;
 }
 
-void irp_load_operand(const irp_graph *graph, uint32_t tensor, bool with_value, irp_operand *operand) {
+void irp_load_operand(const irp_graph *restrict graph, uint32_t tensor, bool with_value,
+                      irp_operand *restrict operand) {
     make_absent(operand);
     if (tensor >= graph->tensor_count) return;
     operand->present = true;
-    irp_tensor_type(graph, tensor, &operand->type);
     operand->quantized = irp_tensor_is_quantized(graph, tensor);
+    irp_tensor_type(graph, tensor, &operand->type);
     if (operand->quantized) {
         operand->type.element = IRP_F32;
     } else if (with_value) {
@@ -176,8 +177,8 @@ static irp_status check_layout(irp_call *call, const char *name, const irp_type 
 }
 
 /* `groups` holds, for each letter, the first type seen under it. */
-static irp_status check_element(irp_call *call, const irp_input_spec *spec, const irp_type *type,
-                                uint8_t groups[32]) {
+IRP_HOT irp_status check_element(irp_call *call, const irp_input_spec *spec, const irp_type *type,
+                                 uint8_t groups[32]) {
     unsigned element = type->element, first = spec->group ? groups[spec->group & 31] : IRP_UNTYPED;
     bool allowed = type->containers ? (spec->types & IRP_NON_TENSORS) != 0
                                     : element == IRP_UNTYPED || irp_element_in(element, spec->types);

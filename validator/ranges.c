@@ -48,16 +48,25 @@ static irp_status report_share(irp_checker *ck, const irp_model *model, const ir
                     table, range.end - range.begin, child, l->limit);
 }
 
-static irp_status check_link(irp_checker *ck, const irp_model *model, const irp_span *tables, const link *l) {
-    irp_span records = tables[l->table];
-    uint32_t total = irp_record_count(tables, l->child), limit = l->limit, begin = 0, index = 0;
-    for (size_t field = l->field, stride = irp_record_bytes(l->table); field < records.len;
-         field += stride, index++) {
-        uint32_t end = irp_span_u32(records, field);
-        if (end < begin || end > total || end - begin > limit)
-            return report_share(ck, model, tables, l, index);
+/* The first record whose end falls, or takes more than its limit; failing that, the number of records. */
+static uint32_t count_rising(irp_span records, const link *l, uint32_t *last_end) {
+    uint64_t begin = 0, limit = l->limit;
+    size_t stride = irp_record_bytes(l->table), field = l->field;
+    for (; field + 4 <= records.len; field += stride) {
+        uint64_t end = irp_span_u32(records, field);
+        if (end - begin > limit) break;
         begin = end;
     }
+    *last_end = (uint32_t)begin;
+    return (uint32_t)(field / stride);
+}
+
+static irp_status check_link(irp_checker *ck, const irp_model *model, const irp_span *tables, const link *l) {
+    uint32_t total = irp_record_count(tables, l->child), begin,
+             index = count_rising(tables[l->table], l, &begin);
+    /* Ends that overshoot are the last to rise. */
+    while (index > 0 && irp_field(tables, l->table, index - 1, l->field) > total) index--;
+    if (index < irp_record_count(tables, l->table)) return report_share(ck, model, tables, l, index);
     IRP_REQUIRE(ck, begin == total, RANGES, "%s accounts for %" PRIu32 " of the %" PRIu32 " records of %s",
                 irp_table_name(l->table), begin, total, irp_table_name(l->child));
     return IRP_OK;

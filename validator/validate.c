@@ -72,7 +72,8 @@ static irp_status check_depth(irp_checker *ck, const irp_graph *graph, uint32_t 
 
 static void check_nodes(irp_checker *ck, const irp_graph *graph, irp_range nodes, graph_pass *pass) {
     irp_node node;
-    for (uint32_t n = nodes.begin; n < nodes.end && irp_get_node(graph, n, &node); n++) {
+    for (uint32_t n = nodes.begin; n < nodes.end; n++) {
+        irp_unnamed_node(graph, n, &node);
         ck->place.node = n;
         check_node(ck, graph, n, &node, pass);
         ck->place.tensor = IRP_NONE;

@@ -17,13 +17,14 @@ static irp_checker *at(irp_checker *ck, uint32_t tensor) {
     return ck;
 }
 
-static irp_status out_of_range(irp_checker *ck, const irp_graph *graph, const char *what, uint32_t slot,
-                               uint32_t tensor) {
+static irp_status out_of_range(irp_checker *restrict ck, const irp_graph *restrict graph, const char *what,
+                               uint32_t slot, uint32_t tensor) {
     return IRP_FAIL(at(ck, IRP_NONE), TENSOR_INDEX, "%s %" PRIu32 " names tensor %" PRIu32 " of %" PRIu32,
                     what, slot, tensor, graph->tensor_count);
 }
 
-static irp_status check_reads(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node) {
+static irp_status check_reads(irp_checker *restrict ck, const irp_graph *restrict graph, uint32_t index,
+                              const irp_node *node) {
     for (uint32_t slot = 0; slot < irp_index_count(node->inputs); slot++) {
         uint32_t tensor = irp_index_at(node->inputs, slot);
         if (tensor == IRP_NONE) continue;
@@ -40,7 +41,7 @@ static irp_status check_reads(irp_checker *ck, const irp_graph *graph, uint32_t 
     return IRP_OK;
 }
 
-static irp_status check_writes(irp_checker *ck, const irp_graph *graph, uint32_t index,
+static irp_status check_writes(irp_checker *restrict ck, const irp_graph *restrict graph, uint32_t index,
                                const irp_node *node) {
     uint32_t least_variable = 0; /* variables record no writer; that they ascend shows them distinct */
     for (uint32_t slot = 0; slot < irp_index_count(node->outputs); slot++) {
@@ -66,7 +67,8 @@ static irp_status check_writes(irp_checker *ck, const irp_graph *graph, uint32_t
     return IRP_OK;
 }
 
-irp_status irp_check_operands(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node) {
+irp_status irp_check_operands(irp_checker *restrict ck, const irp_graph *restrict graph, uint32_t index,
+                              const irp_node *node) {
     uint32_t outputs =
         irp_span_u16(irp_record(graph->private_.table, IRP_TABLE_NODES, index), IRP_NODE_OUTPUT_COUNT);
     IRP_REQUIRE(ck, outputs == irp_index_count(node->outputs), RANGES,
@@ -79,7 +81,8 @@ irp_status irp_check_operands(irp_checker *ck, const irp_graph *graph, uint32_t 
     return check_reads(ck, graph, index, node);
 }
 
-static irp_status check_graph_input(irp_checker *ck, const irp_graph *graph, uint32_t slot) {
+static irp_status check_graph_input(irp_checker *restrict ck, const irp_graph *restrict graph,
+                                    uint32_t slot) {
     uint32_t tensor = irp_index_at(graph->inputs, slot);
     if (tensor >= graph->tensor_count) return out_of_range(ck, graph, "graph input", slot, tensor);
     origin from = origin_of(graph, tensor);
@@ -90,7 +93,8 @@ static irp_status check_graph_input(irp_checker *ck, const irp_graph *graph, uin
     return IRP_OK;
 }
 
-static irp_status check_graph_output(irp_checker *ck, const irp_graph *graph, uint32_t slot) {
+static irp_status check_graph_output(irp_checker *restrict ck, const irp_graph *restrict graph,
+                                     uint32_t slot) {
     uint32_t tensor = irp_index_at(graph->outputs, slot);
     if (tensor >= graph->tensor_count) return out_of_range(ck, graph, "graph output", slot, tensor);
     IRP_REQUIRE(at(ck, tensor), origin_of(graph, tensor).role != IRP_ROLE_SCRATCH, NO_SOURCE,
@@ -116,7 +120,7 @@ IRP_HOT uint32_t operand_at(const irp_graph *graph, uint32_t node, bool is_outpu
     return irp_index_at(is_output ? outputs : inputs, slot);
 }
 
-static irp_status check_source(irp_checker *ck, const irp_graph *graph, uint32_t tensor) {
+static irp_status check_source(irp_checker *restrict ck, const irp_graph *restrict graph, uint32_t tensor) {
     origin from = origin_of(graph, tensor);
     if (from.role == IRP_ROLE_INPUT)
         IRP_REQUIRE(ck, irp_index_at(graph->inputs, from.slot) == tensor, SIGNATURE,
@@ -131,7 +135,8 @@ static irp_status check_source(irp_checker *ck, const irp_graph *graph, uint32_t
 }
 
 /* Entries that strictly ascend, each point back, and number as many as the edges, are exactly the edges. */
-static irp_status check_consumers(irp_checker *ck, const irp_graph *graph, uint32_t tensor) {
+static irp_status check_consumers(irp_checker *restrict ck, const irp_graph *restrict graph,
+                                  uint32_t tensor) {
     irp_span list = IRP_TENSOR_PART(graph, tensor, CONSUMERS_END, CONSUMERS);
     uint64_t least = 0;
     for (size_t entry = 0; entry < list.len; entry += 8) {
@@ -148,7 +153,7 @@ static irp_status check_consumers(irp_checker *ck, const irp_graph *graph, uint3
     return IRP_OK;
 }
 
-bool irp_check_back_links(irp_checker *ck, const irp_graph *graph, irp_range tensors) {
+bool irp_check_back_links(irp_checker *restrict ck, const irp_graph *restrict graph, irp_range tensors) {
     bool lists_sound = true;
     for (uint32_t t = tensors.begin; t < tensors.end; t++) {
         check_source(at(ck, t), graph, t);
@@ -158,7 +163,7 @@ bool irp_check_back_links(irp_checker *ck, const irp_graph *graph, irp_range ten
     return lists_sound;
 }
 
-void irp_check_edge_count(irp_checker *ck, const irp_graph *graph, uint64_t edges) {
+void irp_check_edge_count(irp_checker *restrict ck, const irp_graph *restrict graph, uint64_t edges) {
     uint32_t listed = irp_record_count(graph->private_.table, IRP_TABLE_CONSUMERS);
     if (listed != edges)
         IRP_NOTE(ck, CONSUMERS, "tensors list %" PRIu32 " consumers, and nodes have %" PRIu64 " inputs",
