@@ -50,6 +50,10 @@ const corpus_case corpus_operators[] = {
     {"O015-bias", "input c f32[2];" BINARY("f32[1,1,1]", "f32[1,1,1]", "f32[*]", "Conv a b c > y")},
     {"O016-past-input", CONV("1,1,2", "1,1,3", "")},
     {"O016-only-padding", POOL("kernel_shape=ints:1 pads=ints:1,0")},
+    {"O017-gather-index", "constant i i64[] data=i64:2;" UNARY("f32[2]", "f32[]", "Gather x i > y")},
+    {"O017-region",
+     UNARY("f32[2]", "f32[3]", "Raster x > y shape=ints:3 regions=ints:0,1,1,3,0,0,0,1,0,0,0,1")},
+    {"O018-zero-divisor", "constant d i64[] data=i64:0;" UNARY("i64[]", "i64[]", "Div x d > y")},
 
     {"C010-name-on-row-attribute",
      RECIPE_CUSTOM(">") "a=int:1; end;",
