@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 import onnx
 
 from bench import inputs
+from bench.detection import judge, other_than, table
 from bench.inputs import MIB, once
 from bench.measure import best_times, onnx_checker, peak_memory, run, whole_process
 
@@ -124,8 +126,21 @@ def executor(bench: Bench) -> Iterator[Figure]:
     yield Figure("irpack run light_resnet50.onnx", seconds, "under", 20, " s")
 
 
+def detection(bench: Bench) -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory(dir=bench.folder) as folder:
+        run([bench.irvalidate.with_name("write_faults"), folder])
+        faulty, sound = (judge(bench.irvalidate, Path(folder, side)) for side in ("faulty", "sound"))
+    print(table(faulty, sound))
+    for what, cases in {
+        "One-fault models that irvalidate misses": other_than("rejected", faulty["irvalidate"]),
+        "Sound twins that irvalidate refuses": other_than("accepted", sound["irvalidate"]),
+        "Sound twins that onnxruntime refuses": other_than("accepted", sound["onnxruntime"]),
+    }.items():
+        yield Figure(what, len(cases), "at most", 0, "", " ".join(cases))
+
+
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    benchmark.__name__: benchmark for benchmark in (weights, nodes, scaling, memory, executor)
+    benchmark.__name__: benchmark for benchmark in (weights, nodes, scaling, memory, executor, detection)
 }
 
 
