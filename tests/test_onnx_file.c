@@ -206,6 +206,21 @@ TEST(each_fetch_may_fail) {
     }
 }
 
+#define IN_OPSET(opset, op, element) \
+    "ir_version: 10 opset_import { version: " opset " } graph { " ONNX_VALUE("input", "x", element, "2") \
+        ONNX_NODE(op, "x", "y") ONNX_VALUE("output", "y", element, "2") "}"
+
+TEST(an_opset_has_only_the_operators_and_types_of_its_time) {
+    EXPECT_ONNX(IN_OPSET("14", "Relu", "6"), "");
+    EXPECT_ONNX_SAYS(IN_OPSET("13", "Relu", "6"), "O007", "before opset 14");
+    EXPECT_ONNX(IN_OPSET("13", "Relu", "16"), "");
+    EXPECT_ONNX(IN_OPSET("12", "Relu", "16"), "O007");
+    EXPECT_ONNX(IN_OPSET("20", "Gelu", "1"), "");
+    EXPECT_ONNX_SAYS(IN_OPSET("19", "Gelu", "1"), "O002", "came in opset 20");
+    EXPECT_ONNX(IN_OPSET("10", "Upsample", "1"), "O002");
+    EXPECT_ONNX(IN_OPSET("12", "LayerNormalization", "1"), "");
+}
+
 TEST(the_operator_table_is_sorted_and_every_row_is_found) {
     const onnx_operator *row, *previous = NULL;
     for (size_t i = 0; (row = irp_onnx_operator_at(i)); previous = row, i++) {
@@ -260,6 +275,7 @@ int main(void) {
         cmocka_unit_test(any_cut_or_flipped_bit_gets_a_verdict),
         cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(each_fetch_may_fail),
+        cmocka_unit_test(an_opset_has_only_the_operators_and_types_of_its_time),
         cmocka_unit_test(the_operator_table_is_sorted_and_every_row_is_found),
         cmocka_unit_test(no_row_allows_an_attribute_and_then_loses_it),
     };

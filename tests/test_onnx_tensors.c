@@ -23,6 +23,17 @@ static void expect_stored(const char *text, const char *type, const char *bytes,
 
 #define EXPECT_STORED(text, type, bytes) expect_stored(text, type, bytes, sizeof(bytes) - 1)
 
+TEST(an_integer_entry_fits_its_element_type) {
+    EXPECT_STORED(STORED("3", "2", "int32_data: [-128 127]"), "i8[2]", "\x80\x7f");
+    EXPECT_STORED(STORED("3", "1", "int32_data: 0xffffffff"), "i8[1]", "\xff");
+    EXPECT_ONNX_SAYS(STORED("3", "2", "int32_data: [0 128]"), "X004", "entry 1 of int32_data is 128");
+    EXPECT_ONNX(STORED("3", "1", "int32_data: -129"), "X004");
+    EXPECT_STORED(STORED("4", "2", "int32_data: [0 65535]"), "u16[2]", "\0\0\xff\xff");
+    EXPECT_ONNX(STORED("4", "1", "int32_data: 65536"), "X004");
+    EXPECT_ONNX(STORED("2", "1", "int32_data: -1"), "X004");
+    EXPECT_ONNX(STORED("12", "1", "uint64_data: 0x100000000"), "X004");
+}
+
 TEST(each_typed_field_gives_the_bytes_that_raw_data_would) {
     EXPECT_STORED(STORED("1", "1", "float_data: [1]"), "f32[1]", "\0\0\x80\x3f");
     EXPECT_STORED(STORED("3", "2", "int32_data: [-1 2]"), "i8[2]", "\xff\2");
@@ -242,6 +253,7 @@ TEST(containers_nest_four_deep_but_not_five) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_integer_entry_fits_its_element_type),
         cmocka_unit_test(each_typed_field_gives_the_bytes_that_raw_data_would),
         cmocka_unit_test(packed_and_unpacked_pieces_are_joined),
         cmocka_unit_test(an_odd_count_of_4_or_2_bit_elements_rounds_up_to_bytes),

@@ -1,7 +1,8 @@
 /* Small ONNX models with one fault each, written from ONNX's definitions of the format and its operators.
  *
  * A case is text for onnx_write in which "(a|b)" stands for a in the sound twin and for b in the faulty one.
- * F32, I64 and the like name element types, "" is the empty name, and ZEROS is zero data for a whole tensor. */
+ * F32, I64 and the like name element types, "" is the empty name, and ZEROS is zero data for a whole tensor.
+ */
 #ifndef IRP_BENCH_FAULTS_CASES_H
 #define IRP_BENCH_FAULTS_CASES_H
 

@@ -66,6 +66,10 @@ const fault_case operand_type_faults[] = {
     {"trilu-rank", 17, X(3 (3|)) NODE(Trilu, x, y) Y(? (?|))},
     {"gatherelements-rank", 17, X(2 3) FILLED(i, I64, 2 (3|)) NODE(GatherElements, x i, y) Y(? (?|))},
     {"clip-vector-bound", 17, X(2) WEIGHT(low, (|2)) NODE(Clip, x low, y) Y(2)},
+    {"pow-int-exponent-in-11", 11, BINARY(Pow, F32, (F32|I64), F32)},
+    {"cast-to-bf16-in-12", 12, X(2) WITH(Cast, x, t, INT(to, (F16|16))) WITH(Cast, x, y, INT(to, F32)) Y(2)},
+    {"quantize-int16-in-19", 19,
+     X(2) F32S(s, , 1) FILLED(z, (I8|I16), ) NODE(QuantizeLinear, x s z, y) OUT(y, (I8|I16), 2)},
     {0}};
 
 #define RNN(op, gates, attributes) \
@@ -97,6 +101,9 @@ const fault_case attribute_value_faults[] = {
     {"gru-activation", 17, RNN(GRU, 12, "attribute { name: activations type: 8 strings: [Sigmoid (Tanh|Swoosh)] }")},
     {"constantofshape-two-values", 17, I64S(s, 1, 3)
      WITH(ConstantOfShape, s, y, TENSOR(value, "data_type: F32 dims: [(1|2)] raw_data: ZEROS")) Y(3)},
+    {"pad-wrap-in-18", 18, X(2) I64S(p, 2, 1 1) WITH(Pad, x p, y, WORD(mode, (edge|wrap))) Y(?)},
+    {"maxpool-pads-past-kernel", 17, IMAGE WITH(MaxPool, x, y, INTS(kernel_shape, 2 2) INTS(pads, 0 0 0 (1|2)))},
+    {"spacetodepth-huge-block", 17, IMAGE WITH(SpaceToDepth, x, y, INT(blocksize, (2|4294967296)))},
     {0}};
 
 #define ALONG(op, axis_) X(2 3) WITH(op, x, y, INT(axis, axis_))

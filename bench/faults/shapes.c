@@ -78,6 +78,11 @@ const fault_case operand_value_faults[] = {
      X(2) F32S(r, , (0.5|1.5)) STORED(t, BOOL, , "int32_data: [1]") NODE(Dropout, x r t, y) Y(2)},
     {"lstm-sequence-length", 17, X(5 1 3) WEIGHT(w, 1 16 3) WEIGHT(r, 1 16 4) STORED(n, I32, 1, "int32_data: [(5|6)]")
      WITH(LSTM, x w r "" n, y, INT(hidden_size, 4)) Y(? ? ? ?)},
+    {"pad-reflects-too-far", 17, X(3) I64S(p, 2, 0 (2|5)) WITH(Pad, x p, y, WORD(mode, reflect)) Y(?)},
+    {"reshape-zero-past-rank", 17, X(2 3) I64S(s, 3, 2 3 (1|0)) NODE(Reshape, x s, y) Y(? ? ?)},
+    {"mod-integer-zero", 17, IN(a, I64, 2) I64S(b, , (2|0)) NODE(Mod, a b, y) OUT(y, I64, 2)},
+    {"gather-index-in-long-list", 17,
+     X((1|0) 3) FILLED(i, I64, 1000) NODE(Gather, x i, y) Y(? ?)},
     {0}};
 
 #define QUANTIZE(scale) X(2 3) F32S(s, , scale) NODE(QuantizeLinear, x s, y) OUT(y, U8, 2 3)
@@ -132,6 +137,13 @@ const fault_case computed_shape_faults[] = {
     {"topk", 17, X(5 3) SIZE_OF(k, (1|0)) NODE(TopK, x k, y i) Y(? ?)},
     {"resize-then-concat", 17, X(1 2 4 4) IN(z, F32, 1 2 8 8) NODE(Shape, (z|x), s) NODE(Resize, x "" "" s, t)
      WITH(Concat, t z, y, INT(axis, 1)) Y(? ? ? ?)},
+    {"int32-round-trip", 17, X(2 3) IN(z, F32, (6|7)) NODE(Shape, x, a) WITH(Cast, a, b, INT(to, I32))
+     WITH(Cast, b, s, INT(to, I64)) NODE(Reshape, z s, y) Y(? ?)},
+    {"reduced-shape", 17, X(2 3) IN(z, F32, (6|7)) NODE(Shape, x, a) NODE(ReduceProd, a, s) NODE(Reshape, z s, y) Y(?)},
+    {"expand-through-where", 17, X(1 3) I64S(a, 2, -1 (3|4)) I64S(m, , -1) I64S(ones, 2, 1 1) NODE(Equal, a m, e)
+     NODE(Where, e ones a, s) NODE(Expand, x s, y) Y(? ?)},
+    {"scaled-size", 17, X(2 4) IN(z, F32, (4 8|4 9)) NODE(Shape, x, a) WITH(Cast, a, f, INT(to, F32)) F32S(k, , 2)
+     NODE(Mul, f k, g) NODE(Floor, g, h) WITH(Cast, h, s, INT(to, I64)) NODE(Reshape, z s, y) Y(? ?)},
     {0}};
 
 #define BATCH X(N 4 8 8)

@@ -70,7 +70,6 @@ const fault_case wiring_faults[] = {
     {"initializer-twice", 17, WEIGHT(w, 3) F32S((v|w), 3, 1 2 3) ADD_W},
     {"attribute-twice", 17, X(2) WITH(Selu, x, y, REAL(alpha, 1) REAL((gamma|alpha), 2)) Y(2)},
     {"no-op-type", 17, X(2) NODE((Relu|""), x, y) Y(2)},
-    {"misspelt-op-type", 17, X(2) NODE((Relu|ReLU), x, y) Y(2)},
     {"declared-shape", 17, X(2 3) NODE(Transpose, x, y) Y((3 2|2 3))},
     {"declared-rank", 17, X(2 3 4 4) NODE(GlobalAveragePool, x, y) Y(2 3 (1 1|))},
     {"declared-type", 17, X(2) NODE(IsNaN, x, y) OUT(y, (BOOL|F32), 2)},
@@ -79,6 +78,8 @@ const fault_case wiring_faults[] = {
     {"recursion", 0, ONNX_HEAD LOCAL MAIN(X(2) CALL(F, x, y) Y(2))
      FUNCTION(F, CALL(G, a, b)) FUNCTION(G, EITHER(NODE(Relu, a, b), CALL(F, a, b)))},
     {"call-arguments", 0, ONNX_HEAD LOCAL MAIN(X(2) CALL(F, x (|x), y) Y(2)) FUNCTION(F, NODE(Relu, a, b))},
+    {"function-operand", 0,
+     ONNX_HEAD LOCAL MAIN(X(2 (2|3)) CALL(F, x, y) Y(? ?)) FUNCTION(F, NODE(MatMul, a a, b))},
     {0}};
 
 #define ELSE GRAPH(else_branch, NODE(Neg, x, e) OUT(e, F32, ? ?))
@@ -112,5 +113,13 @@ const fault_case subgraph_faults[] = {
     {"scan-input-count", 17, X(4 3) WITH(Scan, x x, y, INT(num_scan_inputs, (2|3)) GRAPH(body, STEP)) Y(? ?)},
     {"scan-axis", 17,
      X(4 3) WITH(Scan, x x, y, INT(num_scan_inputs, 2) INTS(scan_input_axes, 0 (0|2)) GRAPH(body, STEP)) Y(? ?)},
+    {"if-then-matmul", 17, X(2 3) IN(c, BOOL, ) WITH(If, c, r, GRAPH(then_branch, THEN) ELSE)
+     WEIGHT(w, (3|4) 5) NODE(MatMul, r w, y) Y(? ?)},
+    {"if-outer-computed-shape", 17,
+     X(2 3) IN(z, F32, (6|7)) IN(c, BOOL, ) NODE(Shape, x, s)
+     WITH(If, c, y, GRAPH(then_branch, NODE(Reshape, z s, t) OUT(t, F32, ? ?)) ELSE) Y(? ?)},
+    {"loop-untyped-state", 17, LOOP(IN(i, I64, ) IN(c, BOOL, ) "input { name: s } " NODE(Identity, c, d)
+     OUT(d, BOOL, ) FILLED(w, (F32|I32), 3) NODE(Add, s w, t) "output { name: t } ")},
+    {"scan-slice-shape", 17, X(4 (3|2)) WITH(Scan, x x, y, INT(num_scan_inputs, 2) GRAPH(body, STEP)) Y(? ?)},
     {0}};
 /* clang-format on */

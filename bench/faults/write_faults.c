@@ -15,8 +15,8 @@ static const struct {
     const char *name;
     int code;
     unsigned bytes;
-} elements[] = {{"F32", 1, 4},    {"U8", 2, 1},   {"I8", 3, 1},   {"I32", 6, 4}, {"I64", 7, 8},
-                {"STRING", 8, 0}, {"BOOL", 9, 1}, {"F16", 10, 2}, {"F64", 11, 8}};
+} elements[] = {{"F32", 1, 4}, {"U8", 2, 1},     {"I8", 3, 1},   {"I16", 5, 2},  {"I32", 6, 4},
+                {"I64", 7, 8}, {"STRING", 8, 0}, {"BOOL", 9, 1}, {"F16", 10, 2}, {"F64", 11, 8}};
 
 static _Noreturn void fail(const char *what) {
     perror(what);

@@ -110,6 +110,7 @@ static const onnx_operator operators[] = {
     {"LRN", 1, IRP_OP_LRN, 1, 1, 1, "alpha beta bias size"},
     {"LSTM", 7, IRP_OP_LSTM, 3, 8, 3, RNN " input_forget", .adapt = irp_onnx_adapt_recurrent},
     {"LSTM", 14, IRP_OP_LSTM, 3, 8, 3, RNN " input_forget layout", .adapt = irp_onnx_adapt_recurrent},
+    {"LayerNormalization", 1, 0, 0, 0, 0, ""}, /* onnxruntime's own, in the default domain */
     {"LayerNormalization", 17, IRP_OP_LAYER_NORMALIZATION, 2, 3, 3, "axis epsilon stash_type"},
     {"LeakyRelu", 1, IRP_OP_LEAKY_RELU, 1, 1, 1, "alpha consumed_inputs"},
     {"LeakyRelu", 6, IRP_OP_LEAKY_RELU, 1, 1, 1, "alpha"},
@@ -119,7 +120,8 @@ static const onnx_operator operators[] = {
     {"Log", 6, IRP_OP_LOG, 1, 1, 1, ""},
     {"LogSoftmax", 1, IRP_OP_LOG_SOFTMAX, 1, 1, 1, "axis", {{"axis", 1}, {"flatten", 1}}},
     {"LogSoftmax", 13, IRP_OP_LOG_SOFTMAX, 1, 1, 1, "axis"},
-    {"Loop", 1, IRP_OP_LOOP, 2, ONNX_MANY, ONNX_MANY, "body"},
+    {"Loop", 1, IRP_OP_LOOP, 3, ONNX_MANY, ONNX_MANY, "body"},
+    {"Loop", 11, IRP_OP_LOOP, 2, ONNX_MANY, ONNX_MANY, "body"},
     {"MatMul", 1, IRP_OP_MAT_MUL, 2, 2, 1, ""},
     {"MatMulInteger", 10, IRP_OP_MAT_MUL_INTEGER, 2, 4, 1, ""},
     {"Max", 6, IRP_OP_MAX, 1, ONNX_MANY, 1, "", .adapt = irp_onnx_adapt_same_shapes},
@@ -177,6 +179,7 @@ static const onnx_operator operators[] = {
     {"Resize", 18, IRP_OP_RESIZE, 1, 4, 1, RESIZE " antialias axes keep_aspect_ratio_policy",
      .adapt = irp_onnx_adapt_resize},
     {"Round", 11, IRP_OP_ROUND, 1, 1, 1, ""},
+    {"Scan", 8, 0, 0, 0, 0, ""},
     {"Scan", 9, IRP_OP_SCAN, 1, ONNX_MANY, ONNX_MANY, SCAN},
     {"ScatterND", 11, IRP_OP_SCATTER_ND, 3, 3, 1, ""},
     {"ScatterND", 16, IRP_OP_SCATTER_ND, 3, 3, 1, "reduction"},
@@ -251,4 +254,19 @@ const onnx_operator *irp_onnx_find_operator(irp_span name, uint32_t opset) {
         }
     }
     return found && found->op ? found : NULL;
+}
+
+irp_status irp_onnx_check_defined(irp_checker *ck, irp_span name, uint32_t opset) {
+    /* The table has every meaning from opset 7 on, and only some older ones. */
+    enum { COMPLETE_FROM = 7, UPSAMPLE_WITHDRAWN = 10 };
+    IRP_REQUIRE(ck, opset < UPSAMPLE_WITHDRAWN || !irp_span_is(name, "Upsample"), OP_NAMED,
+                "opset %" PRIu32 " has no Upsample; Resize replaced it in opset %d", opset,
+                UPSAMPLE_WITHDRAWN);
+    const onnx_operator *row = irp_onnx_find_operator(name, UINT32_MAX);
+    if (!row) return IRP_OK;
+    while (row != operators && irp_span_is(name, row[-1].name)) row--;
+    IRP_REQUIRE(ck, opset >= row->since || row->since <= COMPLETE_FROM, OP_NAMED,
+                "opset %" PRIu32 " has no %s, which came in opset %u", opset, row->name,
+                (unsigned)row->since);
+    return IRP_OK;
 }

@@ -36,6 +36,8 @@ typedef struct onnx_operator {
 const onnx_operator *irp_onnx_operator_at(size_t index);
 /* NULL if the operator has no rule in this opset. */
 const onnx_operator *irp_onnx_find_operator(irp_span name, uint32_t opset);
+/* Refuses an operator of the table in an opset that does not define it. Other names may be a vendor's. */
+irp_status irp_onnx_check_defined(irp_checker *ck, irp_span name, uint32_t opset);
 
 /* type_history.c: refuse element types that came to the operator after this opset. The inputs are checked as
  * the file lists them, and the results once the node has been emitted. */

@@ -61,6 +61,18 @@ static irp_status bring_into_memory(onnx_import *import, irp_blob *blob) {
     return IRP_OK;
 }
 
+/* An entry is wider than these types, and runtimes would silently cut it down. */
+static irp_status check_entry(irp_checker *ck, unsigned element, uint64_t index, uint64_t entry) {
+    if (!irp_element_in(element, IRP_INTEGERS & ~(IRP_INDICES | IRP_T(U64)))) return IRP_OK;
+    /* Protobuf reads an int32 from the low 32 bits. */
+    int64_t least, greatest, value = element == IRP_U32 ? (int64_t)entry : (int32_t)(uint32_t)entry;
+    irp_integer_range(element, &least, &greatest);
+    IRP_REQUIRE(ck, value >= least && value <= greatest, FIELD,
+                "entry %" PRIu64 " of %s is %" PRId64 ", and %s holds %" PRId64 " to %" PRId64, index,
+                data_fields[typed_field(element)].name, value, irp_element_name(element), least, greatest);
+    return IRP_OK;
+}
+
 /* `slot` has exactly the entries that `type` needs. */
 static irp_status join_numbers(onnx_import *import, const irp_pb_slot *slot, const irp_type *type,
                                irp_blob *blob) {
@@ -77,8 +89,10 @@ static irp_status join_numbers(onnx_import *import, const irp_pb_slot *slot, con
     if (!data) return IRP_NO_MEMORY;
     irp_pb_numbers numbers = irp_pb_numbers_of(slot, wire);
     unsigned width = entry_bytes(type->element);
-    for (uint64_t at = 0; at < size && irp_pb_take_next_number(&numbers, &value); at += width)
+    for (uint64_t at = 0; at < size && irp_pb_take_next_number(&numbers, &value); at += width) {
+        IRP_TRY(check_entry(import->ck, type->element, at / width, value));
         irp_store(data + at, type->element == IRP_BOOL ? value != 0 : value, width);
+    }
     *blob = (irp_blob){size, data};
     return IRP_OK;
 }

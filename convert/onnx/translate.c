@@ -94,6 +94,8 @@ static irp_status check_version(const onnx_node *node, const onnx_operator *row,
     IRP_REQUIRE(ck, !few && inputs <= row->most_inputs, ARITY,
                 "the node has %" PRIu32 " inputs, and %s takes at %s %u in opset %" PRIu32, inputs, row->name,
                 few ? "least" : "most", (unsigned)(few ? row->least_inputs : row->most_inputs), opset);
+    IRP_REQUIRE(ck, outputs > 0 || row->op == IRP_OP_LSTM || row->op == IRP_OP_GRU, ARITY,
+                "the node has no outputs, and %s gives at least 1", row->name);
     IRP_REQUIRE(ck, outputs <= row->most_outputs, ARITY,
                 "the node has %" PRIu32 " outputs, and %s gives at most %u in opset %" PRIu32, outputs,
                 row->name, (unsigned)row->most_outputs, opset);
@@ -183,6 +185,7 @@ irp_status irp_onnx_translate(onnx_node *node, irp_span domain, uint32_t opset) 
     onnx_import *import = node->scope->import;
     irp_span op_type = node->field[NODE_OP_TYPE].bytes;
     const onnx_operator *row = domain.len ? NULL : find_row(import, op_type, opset);
+    if (!row && domain.len == 0) IRP_TRY(irp_onnx_check_defined(import->ck, op_type, opset));
     if (row && row->covers && !row->covers(node)) row = NULL;
     node->stored.len = node->stored_values.len = node->stored_sources.len = 0;
     if (row)

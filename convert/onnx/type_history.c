@@ -8,10 +8,13 @@ typedef struct {
     irp_type_set types;
 } addition;
 
+enum { NEVER = UINT8_MAX }; /* only our operator takes them */
+
 #define BF16 IRP_T(BF16)
 #define HALVES (IRP_T(F16) | BF16)
 #define BYTES (IRP_T(I8) | IRP_T(U8))
 #define SHORTS (IRP_T(I16) | IRP_T(U16))
+#define SMALL (IRP_SMALL_FLOATS | IRP_SMALL_INTEGERS)
 #define NOT_NUMBERS (IRP_T(BOOL) | IRP_T(STRING) | IRP_T(C64) | IRP_T(C128))
 
 /* clang-format off */
@@ -26,18 +29,23 @@ static const addition by_operator[][3] = {
     [IRP_OP_BATCH_NORMALIZATION] = {{14, BF16}},
     [IRP_OP_CAST] = {{9, IRP_T(STRING)}},
     [IRP_OP_CLIP] = {{12, IRP_INTEGERS}},
-    [IRP_OP_CONCAT] = {{4, IRP_INTEGERS | NOT_NUMBERS}},
+    [IRP_OP_CONCAT] = {{4, IRP_INTEGERS | NOT_NUMBERS}, {NEVER, SMALL}},
     [IRP_OP_CONSTANT_OF_SHAPE] = {{20, BF16 | IRP_FLOAT8S}},
     [IRP_OP_CONV] = {{22, BF16}},
     [IRP_OP_CONV_TRANSPOSE] = {{22, BF16}},
     [IRP_OP_COS] = {{22, BF16}},
     [IRP_OP_CUM_SUM] = {{14, HALVES}},
+    [IRP_OP_DEPTH_TO_SPACE] = {{NEVER, SMALL}},
     [IRP_OP_DEQUANTIZE_LINEAR] = {{19, HALVES}, {21, SHORTS}},
     [IRP_OP_DIV] = {{14, BYTES | SHORTS}},
     [IRP_OP_DROPOUT] = {{22, IRP_FLOAT8S}},
     [IRP_OP_ELU] = {{22, BF16}},
     [IRP_OP_EQUAL] = {{11, IRP_NUMBERS & ~IRP_INDICES}, {19, IRP_T(STRING)}},
+    [IRP_OP_EXPAND] = {{NEVER, SMALL}},
     [IRP_OP_FLATTEN] = {{9, IRP_INTEGERS | NOT_NUMBERS}, {21, IRP_FLOAT8S}},
+    [IRP_OP_GATHER] = {{NEVER, SMALL}},
+    [IRP_OP_GATHER_ELEMENTS] = {{NEVER, SMALL}},
+    [IRP_OP_GATHER_ND] = {{NEVER, SMALL}},
     [IRP_OP_GEMM] = {{9, IRP_WIDE_INTEGERS}},
     [IRP_OP_GLOBAL_AVERAGE_POOL] = {{22, BF16}},
     [IRP_OP_GLOBAL_MAX_POOL] = {{22, BF16}},
@@ -61,6 +69,7 @@ static const addition by_operator[][3] = {
     [IRP_OP_MIN] = {{12, IRP_INTEGERS}},
     [IRP_OP_MUL] = {{14, BYTES | SHORTS}},
     [IRP_OP_NEG] = {{6, IRP_SIGNED}},
+    [IRP_OP_ONE_HOT] = {{NEVER, BF16}},
     [IRP_OP_PAD] = {{11, IRP_INTEGERS}, {13, NOT_NUMBERS}, {21, IRP_FLOAT8S}},
     [IRP_OP_POW] = {{12, IRP_INTEGERS}},
     [IRP_OP_PRELU] = {{9, IRP_WIDE_INTEGERS}, {16, BF16}},
@@ -72,13 +81,19 @@ static const addition by_operator[][3] = {
     [IRP_OP_RESHAPE] = {{5, IRP_INTEGERS | NOT_NUMBERS}},
     [IRP_OP_ROUND] = {{22, BF16}},
     [IRP_OP_SCAN] = {{16, BF16}},
+    [IRP_OP_SCATTER_ND] = {{NEVER, SMALL}},
     [IRP_OP_SELU] = {{22, BF16}},
     [IRP_OP_SIN] = {{22, BF16}},
+    [IRP_OP_SLICE] = {{NEVER, SMALL}},
     [IRP_OP_SOFTPLUS] = {{22, BF16}},
+    [IRP_OP_SPACE_TO_DEPTH] = {{NEVER, SMALL}},
+    [IRP_OP_SPLIT] = {{NEVER, SMALL}},
     [IRP_OP_SQUEEZE] = {{21, IRP_FLOAT8S}},
     [IRP_OP_SUB] = {{14, BYTES | SHORTS}},
-    [IRP_OP_TOP_K] = {{11, IRP_INTEGERS & ~IRP_T(I64)}, {24, BF16}},
+    [IRP_OP_TILE] = {{NEVER, SMALL}},
+    [IRP_OP_TOP_K] = {{11, IRP_INTEGERS}, {24, BF16}},
     [IRP_OP_TRANSPOSE] = {{21, IRP_FLOAT8S}},
+    [IRP_OP_TRILU] = {{NEVER, SMALL}},
     [IRP_OP_UNSQUEEZE] = {{21, IRP_FLOAT8S}},
     [IRP_OP_WHERE] = {{16, BF16}},
 };
@@ -96,9 +111,13 @@ static irp_status check_tensor(const onnx_node *node, const onnx_operator *row, 
     if (tensor >= graph->tensor_count) return IRP_OK;
     unsigned element = irp_span_u8(irp_tensor_record(graph, tensor), IRP_TENSOR_ELEMENT);
     if (element == IRP_F32 && row->op != IRP_OP_EQUAL) return IRP_OK; /* the usual case, for speed */
+    if (element == IRP_I64 && row->op == IRP_OP_TOP_K && position == 1) return IRP_OK; /* K, and Indices */
     uint32_t since = latest_addition(to_all, IRP_COUNT(to_all), element, 0);
     if (row->op < IRP_COUNT(by_operator))
         since = latest_addition(by_operator[row->op], IRP_COUNT(by_operator[0]), element, since);
+    IRP_REQUIRE(node->scope->import->ck, since != NEVER, OPERAND_TYPE,
+                "%s %" PRIu32 " is %s, which ONNX's %s does not allow", side, position,
+                irp_element_name(element), row->name);
     IRP_REQUIRE(node->scope->import->ck, opset >= since, OPERAND_TYPE,
                 "%s %" PRIu32 " is %s, which %s does not allow before opset %" PRIu32
                 "; this is opset %" PRIu32,
