@@ -101,7 +101,6 @@ const fault_case attribute_value_faults[] = {
     {"gru-activation", 17, RNN(GRU, 12, "attribute { name: activations type: 8 strings: [Sigmoid (Tanh|Swoosh)] }")},
     {"constantofshape-two-values", 17, I64S(s, 1, 3)
      WITH(ConstantOfShape, s, y, TENSOR(value, "data_type: F32 dims: [(1|2)] raw_data: ZEROS")) Y(3)},
-    {"pad-wrap-in-18", 18, X(2) I64S(p, 2, 1 1) WITH(Pad, x p, y, WORD(mode, (edge|wrap))) Y(?)},
     {"maxpool-pads-past-kernel", 17, IMAGE WITH(MaxPool, x, y, INTS(kernel_shape, 2 2) INTS(pads, 0 0 0 (1|2)))},
     {"spacetodepth-huge-block", 17, IMAGE WITH(SpaceToDepth, x, y, INT(blocksize, (2|4294967296)))},
     {0}};

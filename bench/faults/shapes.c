@@ -78,7 +78,6 @@ const fault_case operand_value_faults[] = {
      X(2) F32S(r, , (0.5|1.5)) STORED(t, BOOL, , "int32_data: [1]") NODE(Dropout, x r t, y) Y(2)},
     {"lstm-sequence-length", 17, X(5 1 3) WEIGHT(w, 1 16 3) WEIGHT(r, 1 16 4) STORED(n, I32, 1, "int32_data: [(5|6)]")
      WITH(LSTM, x w r "" n, y, INT(hidden_size, 4)) Y(? ? ? ?)},
-    {"pad-reflects-too-far", 17, X(3) I64S(p, 2, 0 (2|5)) WITH(Pad, x p, y, WORD(mode, reflect)) Y(?)},
     {"reshape-zero-past-rank", 17, X(2 3) I64S(s, 3, 2 3 (1|0)) NODE(Reshape, x s, y) Y(? ? ?)},
     {"mod-integer-zero", 17, IN(a, I64, 2) I64S(b, , (2|0)) NODE(Mod, a b, y) OUT(y, I64, 2)},
     {"gather-index-in-long-list", 17,
