@@ -137,11 +137,6 @@ static inline void irp_store(uint8_t *out, uint64_t value, unsigned width) {
     for (unsigned i = 0; i < width; i++) out[i] = (uint8_t)(value >> 8 * i);
 }
 
-/* Starts loading what lies a few cache lines past `p`, for a long run of reads or writes. It cannot fault. */
-IRP_HOT void irp_prefetch_ahead(const void *p) {
-    __builtin_prefetch((const void *)((uintptr_t)p + 512)); /* NOLINT(performance-no-int-to-ptr) */
-}
-
 static inline uint32_t irp_f32_bits(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);

@@ -15,13 +15,18 @@ typedef struct {
 /* Room for one more item, uninitialised; NULL if there is no memory. */
 #define IRP_PUSH(allocator, vector, type) ((type *)irp_vector_extend(allocator, vector, sizeof(type)))
 
+/* Starts loading what lies a few cache lines past `p`, for a long run of reads or writes. It cannot fault. */
+IRP_HOT void irp_prefetch_ahead(const void *p) {
+    __builtin_prefetch((const void *)((uintptr_t)p + 512)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 /* Makes room for `extra` more bytes. */
 IRP_MUST_USE bool irp_vector_reserve(const irp_allocator *allocator, irp_vector *vector, uint64_t extra);
 
 /* Adds `size` uninitialised bytes and returns them; NULL if there is no memory. */
 IRP_MUST_USE IRP_HOT void *irp_vector_extend(const irp_allocator *allocator, irp_vector *vector,
                                              uint64_t size) {
-    bool fits = vector->bytes && size <= vector->capacity - vector->len;
+    bool fits = size < vector->capacity - vector->len; /* never, if it has no bytes yet */
     if (__builtin_expect(!fits, 0) && !irp_vector_reserve(allocator, vector, size)) return NULL;
     uint8_t *room = vector->bytes + vector->len;
     vector->len += (size_t)size;

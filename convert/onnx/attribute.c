@@ -3,6 +3,8 @@
 
 #include "convert/onnx/importer.h"
 
+enum { FEW_ATTRIBUTES = 8 }; /* up to here, comparing lengths beats a binary search */
+
 /* By AttributeProto.AttributeType. */
 static const struct {
     const char *name;
@@ -37,8 +39,12 @@ static int compare_names(const void *a, const void *b) {
 }
 
 static const onnx_attribute *find_among(const onnx_node *node, size_t count, irp_span name) {
-    onnx_attribute key = {name};
-    return count ? bsearch(&key, node->attributes.bytes, count, sizeof key, compare_names) : NULL;
+    const onnx_attribute *all = IRP_ITEMS(node->attributes, onnx_attribute);
+    if (count > FEW_ATTRIBUTES)
+        return bsearch(&(onnx_attribute){name}, all, count, sizeof *all, compare_names);
+    for (size_t i = 0; i < count; i++)
+        if (irp_span_equal(all[i].name, name)) return &all[i];
+    return NULL;
 }
 
 const onnx_attribute *irp_onnx_find_attribute(const onnx_node *node, irp_span name) {

@@ -176,6 +176,8 @@ void irp_onnx_free_functions(onnx_import *import) {
 
 irp_status irp_onnx_find_callee(const onnx_node *node, onnx_function **function) {
     const onnx_import *import = node->scope->import;
+    *function = NULL;
+    if (import->functions.len == 0 && node->field[NODE_OVERLOAD].count == 0) return IRP_OK;
     irp_span overload = node->field[NODE_OVERLOAD].bytes,
              domain = onnx_domain(node->field[NODE_DOMAIN].bytes);
     *function = search(import, node->field, compare_keys);

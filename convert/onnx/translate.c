@@ -8,8 +8,8 @@ typedef struct {
 } source;
 
 /* Begins a stored attribute, whose value is whatever is appended to node->stored_values until the next. */
-static void begin_attribute(onnx_node *node, irp_span name, irp_attribute_kind kind,
-                            const onnx_attribute *given) {
+IRP_HOT void begin_attribute(onnx_node *node, irp_span name, irp_attribute_kind kind,
+                             const onnx_attribute *given) {
     onnx_import *import = node->scope->import;
     irp_attribute stored = {name, kind, IRP_EMPTY};
     source from = {given, node->stored_values.len};
@@ -203,7 +203,7 @@ irp_status irp_onnx_translate(onnx_node *node, irp_span domain, uint32_t opset) 
                              IRP_ITEMS(node->results, irp_result),
                              (uint32_t)IRP_ITEM_COUNT(node->results, irp_result),
                              .fold = true};
-    import_subgraphs(node, &emission);
+    if (node->attributes.len) import_subgraphs(node, &emission);
     if (row && row->adapt && !onnx_stopped(import)) IRP_TRY(row->adapt(node, &emission));
     if (!onnx_stopped(import)) irp_emit(node->scope->graph->draft, import->ck, &emission);
     return row && !onnx_stopped(import) ? irp_onnx_check_result_types(node, row, opset) : IRP_OK;

@@ -1,5 +1,7 @@
 #include "convert/wire/protobuf.h"
 
+#include "format/vector.h"
+
 const char *irp_pb_fault_text(irp_pb_fault fault) {
     static const char *const texts[] = {
         [IRP_PB_SOUND] = "no fault",
