@@ -16,10 +16,6 @@ ELEMENTS = {f"tensor({name.lower()})": code for name, code in onnx.TensorProto.D
 LEFT_OUT = {"Constant", "If", "Loop", "Scan", "Upsample"}
 
 
-def types_of(schema: defs.OpSchema) -> set[str]:
-    return {name for port in [*schema.inputs, *schema.outputs] for name in port.types}
-
-
 def refused_for_their_age(folder: Path, opset: int, uses: list[tuple[str, int, str]]) -> set[int]:
     """Each use is an operator, its number of inputs, and the type of them all."""
     nodes = [
@@ -43,7 +39,7 @@ def test_types_arrive_with_their_opsets(op: str, tmp_path: Path) -> None:
         if opset != schema.since_version and following.since_version == schema.since_version:
             continue
         refused = refused_for_their_age(tmp_path, opset, [(op, schema.min_input, name) for name in latest])
-        assert {latest[i] for i in refused} == set(latest) - types_of(schema), opset
+        assert {latest[i] for i in refused} == set(latest) - schema.inputs[0].types, opset
 
 
 @pytest.mark.parametrize(("opset", "status"), [(20, 1), (21, 0)])
