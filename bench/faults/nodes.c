@@ -72,8 +72,7 @@ const fault_case operand_type_faults[] = {
      X(2) F32S(s, , 1) FILLED(z, (I8|I16), ) NODE(QuantizeLinear, x s z, y) OUT(y, (I8|I16), 2)},
     {0}};
 
-#define RNN(op, weights, attributes) \
-    X(5 2 4) WEIGHT(w, weights) WITH(op, x w w, y, INT(hidden_size, 4) attributes) Y(? ? ? ?)
+#define RNN(op, weights, attributes) X(5 2 4) WEIGHT(w, weights) WITH(op, x w w, y, attributes) Y(? ? ? ?)
 
 const fault_case attribute_value_faults[] = {
     {"conv-zero-stride", 17, CONV(INTS(strides, 1 (1|0)))},
@@ -97,8 +96,9 @@ const fault_case attribute_value_faults[] = {
     {"gelu-approximation", 20, X(2) WITH(Gelu, x, y, WORD(approximate, (tanh|sigmoid))) Y(2)},
     {"mod-float-without-fmod", 17, X(2) WITH(Mod, x x, y, INT(fmod, (1|0))) Y(2)},
     {"cast-undefined-type", 17, X(2) WITH(Cast, x, t, INT(to, (I32|0))) NODE(Shape, t, y) OUT(y, I64, 1)},
-    {"lstm-direction", 17, RNN(LSTM, 1 16 4, WORD(direction, (reverse|backward)))},
-    {"gru-activation", 17, RNN(GRU, 1 12 4, "attribute { name: activations type: 8 strings: [Sigmoid (Tanh|Swoosh)] }")},
+    {"lstm-direction", 17, RNN(LSTM, 1 16 4, INT(hidden_size, 4) WORD(direction, (reverse|backward)))},
+    {"gru-activation", 17,
+     RNN(GRU, 1 12 4, INT(hidden_size, 4) "attribute { name: activations type: 8 strings: [Sigmoid (Tanh|Swoosh)] }")},
     {"constantofshape-two-values", 17, I64S(s, 1, 3)
      WITH(ConstantOfShape, s, y, TENSOR(value, "data_type: F32 dims: [(1|2)] raw_data: ZEROS")) Y(3)},
     {"maxpool-pads-past-kernel", 17, IMAGE WITH(MaxPool, x, y, INTS(kernel_shape, 2 2) INTS(pads, 0 0 0 (1|2)))},
