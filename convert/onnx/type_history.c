@@ -105,10 +105,10 @@ static uint32_t latest_addition(const addition *list, size_t count, unsigned ele
     return since;
 }
 
-static irp_status check_tensor(const onnx_node *node, const onnx_operator *row, uint32_t opset,
-                               const char *side, uint32_t position, uint32_t tensor) {
-    const irp_graph *graph = irp_draft_view(node->scope->graph->draft);
-    if (tensor >= graph->tensor_count) return IRP_OK;
+IRP_HOT irp_status check_tensor(const onnx_node *node, const onnx_operator *row, uint32_t opset,
+                                const char *side, uint32_t position, uint32_t tensor) {
+    const irp_graph *graph = &node->scope->graph->draft->view; /* its tables are always current */
+    if (tensor >= irp_record_count(graph->private_.table, IRP_TABLE_TENSORS)) return IRP_OK;
     unsigned element = irp_span_u8(irp_tensor_record(graph, tensor), IRP_TENSOR_ELEMENT);
     if (element == IRP_F32 && row->op != IRP_OP_EQUAL) return IRP_OK; /* the usual case, for speed */
     if (element == IRP_I64 && row->op == IRP_OP_TOP_K && position == 1) return IRP_OK; /* K, and Indices */
