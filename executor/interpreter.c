@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     frame *frame;
     irp_step step;
+    irp_span inputs;
     irp_span encoded[IRP_MAX_ROW_INPUTS]; /* of the inputs whose values the rule reads */
 } running_node;
 
@@ -64,6 +65,10 @@ static void load_input(const irp_call *call, uint32_t index, bool with_value, ir
     const running_node *node = call->context;
     const irp_value *value = node->step.in[index];
     *operand = (irp_operand){.present = value != NULL, .type = value ? value->type : IRP_UNKNOWN_TYPE};
+    /* A layout tag is the tensor's: its value may have come from one with another tag. */
+    if (value)
+        operand->type.layout = irp_span_u8(
+            irp_tensor_record(node->frame->graph, irp_index_at(node->inputs, index)), IRP_TENSOR_LAYOUT);
     if (with_value && index < IRP_MAX_ROW_INPUTS) operand->value = node->encoded[index];
 }
 
@@ -153,7 +158,9 @@ static irp_status run_node(frame *f, uint32_t index, const irp_node *stored) {
                        &operands));
     irp_call call;
     running_node node = {
-        f, {machine, &machine->ck, stored->op, &call, operands, (irp_value **)operands + input_room}};
+        f,
+        {machine, &machine->ck, stored->op, &call, operands, (irp_value **)operands + input_room},
+        stored->inputs};
     irp_begin_call(&call, &machine->ck, irp_get_op(stored->op), f->graph->model,
                    irp_index_count(stored->inputs), stored->outputs);
     call.load = load_input;
