@@ -2,7 +2,7 @@
 #include "tests/support/op_case.h"
 #include "tests/support/unit.h"
 
-#include "format/span.h"
+#include "format/builder.h"
 
 #define DIM(name, size) \
     { \
@@ -165,6 +165,151 @@ TEST(shapes_flow_into_the_body_of_a_scan) {
     finish(&b);
 }
 
+/* A model whose graph 'b' is both branches of an If. `captures` is what the node passes, once a branch. */
+#define WITH_IF(branch, main, before, captures, after) \
+    "{'irpack':1,'symbols':['n'],'graphs':[{'name':'b'," branch "},{" main ",'nodes':[" before \
+    "{'op':'If','inputs':['c'," captures "," captures "],'outputs':['y']," \
+    "'attributes':{'then_branch':'b','else_branch':'b'}}" after "]}]}"
+#define ALWAYS "{'name':'c','type':'bool','shape':[],'data':[1]}"
+#define EITHER "{'name':'c','type':'bool','shape':[]}"
+#define ECHO(type) "'captures':['x'],'outputs':['x'],'tensors':[{'name':'x'," type "}]"
+#define QUANTIZED "'type':'i8','quantization':{'scheme':'per_tensor','scales':[0.5]}"
+
+/* The model gives `expected` both before and after binding. */
+static void expect_same_run(const char *text, const char *inputs, const char *expected) {
+    binding_test b;
+    BIND(&b, text, "", DIM("n", 2));
+    expect_run(&b.source.model, inputs, expected);
+    expect_run(&b.bound.model, inputs, expected);
+    finish(&b);
+}
+
+static void expect_bound_output(const char *text, const char *expected) {
+    binding_test b;
+    BIND(&b, text, "", DIM("n", 2));
+    expect_output(&b.bound.model, expected);
+    finish(&b);
+}
+
+TEST(a_branch_gives_what_a_variable_held_when_it_ran) {
+    expect_same_run(WITH_IF(ECHO("'type':'f32'"),
+                            "'outputs':['y','v'],'tensors':[" ALWAYS
+                            ",{'name':'v','type':'f32','shape':[],'role':'variable','data':[3]}]",
+                            "", "'v'", ",{'op':'Neg','inputs':['v'],'outputs':['v']}"),
+                    "", "f32[]=3 f32[]=-3");
+}
+
+TEST(variables_keep_their_order) {
+    expect_same_run("{'irpack':1,'symbols':['n'],'graphs':[{'outputs':['u','v'],'tensors':["
+                    "{'name':'u','type':'f32','shape':[1],'role':'variable'},"
+                    "{'name':'v','type':'f32','shape':[1],'role':'variable','data':[4]},"
+                    "{'name':'k','type':'f32','shape':[1],'data':[1]},{'name':'cut','type':'i64','shape':[2],"
+                    "'data':[1,1]}],"
+                    "'nodes':[{'op':'Concat','inputs':['v','k'],'outputs':['w'],'attributes':{'axis':0}},"
+                    "{'op':'Split','inputs':['w','cut'],'outputs':['u','v']}]}]}",
+                    "", "f32[1]=4 f32[1]=1");
+}
+
+TEST(a_known_condition_must_still_be_a_single_bool) {
+    binding_test b;
+    static const char text[] = WITH_IF(
+        ECHO("'type':'f32'"),
+        "'inputs':['x'],'outputs':['y'],'tensors':[{'name':'x','type':'f32','shape':['n']},"
+        "{'name':'yes','type':'bool','shape':[],'data':[1]}]",
+        "{'op':'Shape','inputs':['x'],'outputs':['s']},{'op':'Expand','inputs':['yes','s'],'outputs':['c']},",
+        "'x'", "");
+    BIND(&b, text, "", DIM("n", 1));
+    finish(&b);
+    BIND(&b, text, "G010", DIM("n", 2));
+}
+
+#define PASSES_X(x, y) \
+    WITH_IF(ECHO("'type':'?'"), \
+            "'inputs':['x'],'outputs':['y'],'tensors':[" ALWAYS ",{'name':'x'," x "},{'name':'y'," y "}]", \
+            "", "'x'", "")
+
+TEST(the_result_of_a_taken_branch_keeps_its_declaration) {
+    binding_test b;
+    expect_bound_output(PASSES_X("'type':'f32','shape':[null]", "'type':'f32','shape':[3]"), "f32[3]");
+    expect_bound_output(PASSES_X("'shape':['n']," QUANTIZED, "'type':'f32'"), "f32[2]");
+    expect_bound_output(PASSES_X("'type':'f32','shape':['n']", QUANTIZED), "i8[2]");
+    BIND(&b, PASSES_X("'type':'i64','shape':['n']", "'type':'f32'"), "G010", DIM("n", 2));
+}
+
+TEST(a_quantized_capture_counts_as_f32) {
+    expect_bound_output(WITH_IF(ECHO("'type':'?'"),
+                                "'inputs':['x','c'],'outputs':['y'],'tensors':[" EITHER
+                                ",{'name':'x','shape':['n']," QUANTIZED "}]",
+                                "", "'x'", ""),
+                        "f32[2]");
+}
+
+#define POOLS_X(inputs, condition, data) \
+    WITH_IF("'captures':['x'],'outputs':['y'],'tensors':[{'name':'x','type':'f32','shape':[1,1,1,2]}]," \
+            "'nodes':[{'op':'GlobalMaxPool','inputs':['x'],'outputs':['y']}]", \
+            "'inputs':[" inputs "],'outputs':['y'],'tensors':[" condition \
+            ",{'name':'x','type':'f32','shape':[1,1,1,2],'layout':'nhwc'" data "}]", \
+            "", "'x'", "")
+
+TEST(a_layout_tag_belongs_to_the_tensor_and_not_to_its_value) {
+    expect_same_run(POOLS_X("'x'", ALWAYS, ""), "f32[1,1,1,2]~1,2", "f32[1,1,1,1]=2");
+    expect_same_run(POOLS_X("'c'", EITHER, ",'data':[1,2]"), "bool[]~1", "f32[1,1,1,1]=2");
+}
+
+TEST(a_declared_size_outlasts_a_name_that_is_not_bound) {
+    expect_bound_output("{'irpack':1,'symbols':['n'],'graphs':[{'inputs':['x'],'outputs':['y'],'tensors':["
+                        "{'name':'x','type':'f32','shape':['n','c']},{'name':'y','type':'i8','shape':['n',2],"
+                        "'quantization':{'scheme':'per_axis','axis':1,'scales':[1,2]}}],"
+                        "'nodes':[{'op':'Relu','inputs':['x'],'outputs':['y']}]}]}",
+                        "i8[2,2]");
+}
+
+/* Only folding shows that 'bad' cannot run, whatever n is. */
+TEST(a_failing_branch_is_kept_exactly_as_declared) {
+    binding_test b;
+    BIND(&b,
+         "{'irpack':1,'graphs':[{'name':'good'," ECHO(
+             "'type':'f32'") "},{'name':'bad','outputs':['y'],"
+                             "'tensors':[{'name':'k','type':'f32','shape':[1],'data':[0]},"
+                             "{'name':'two','type':'i64','shape':[1],'data':[2]}],'nodes':["
+                             "{'op':'Abs','inputs':['two'],'outputs':['to']},{'op':'Reshape','inputs':['k','"
+                             "to'],'outputs':['y']}]},"
+                             "{'inputs':['x','c'],'outputs':['y'],'tensors':[" EITHER
+                             ",{'name':'x','type':'f32','shape':['n']}],"
+                             "'nodes':[{'op':'If','inputs':['c','x'],'outputs':['y'],"
+                             "'attributes':{'then_branch':'good','else_branch':'bad'}}]}]}",
+         "O019", DIM("n", 2));
+    expect_run(&b.bound.model, "f32[2]~1,2 bool[]~1", "f32[2]=1,2");
+    finish(&b);
+}
+
+TEST(defaults_and_repeated_outputs_survive) {
+    expect_same_run(JSON_GRAPH("'inputs':['x','d'],'outputs':['y','x','y'],'tensors':["
+                               "{'name':'x','type':'i64','shape':['n']},"
+                               "{'name':'d','type':'i64','shape':[],'data':[1]}],"
+                               "'nodes':[{'op':'Neg','inputs':['d'],'outputs':['y']}]"),
+                    "i64[2]~1,2 i64[]~7", "i64[]=-7 i64[2]=1,2 i64[]=-7");
+}
+
+/* Every trial of a branch reads the list too, in a builder of its own. */
+TEST(trials_share_the_budget_for_long_constants) {
+    enum { LENGTH = 1024 };
+    char zeros[2 * LENGTH], text[4 * LENGTH];
+    for (size_t i = 0; i < LENGTH; i++) memcpy(zeros + 2 * i, i + 1 < LENGTH ? "0," : "0", 2);
+    (void)snprintf(text, sizeof text,
+                   WITH_IF("'captures':['x'],'outputs':['y'],'tensors':[{'name':'x','type':'f32'},"
+                           "{'name':'at','type':'i64','shape':[%d],'data':[%s]}],"
+                           "'nodes':[{'op':'Gather','inputs':['x','at'],'outputs':['y']}]",
+                           "'inputs':['x','c'],'outputs':['y'],'tensors':[" EITHER
+                           ",{'name':'x','type':'f32','shape':['n']}]",
+                           "", "'x'", ""),
+                   LENGTH, zeros);
+    binding_test b;
+    BIND(&b, text, "", DIM("n", 2));
+    assert_int_equal(b.bound.builder->long_value_bytes, 4 * LENGTH * sizeof(int64_t));
+    finish(&b);
+}
+
 static void *fail_at(void *context, void *block, size_t old_size, size_t new_size) {
     int *left = context;
     return new_size && (*left)-- == 0 ? NULL
@@ -202,6 +347,16 @@ int main(void) {
         cmocka_unit_test(a_branch_that_cannot_be_taken_is_dropped),
         cmocka_unit_test(one_failing_branch_is_a_warning_and_two_are_an_error),
         cmocka_unit_test(shapes_flow_into_the_body_of_a_scan),
+        cmocka_unit_test(a_branch_gives_what_a_variable_held_when_it_ran),
+        cmocka_unit_test(variables_keep_their_order),
+        cmocka_unit_test(a_known_condition_must_still_be_a_single_bool),
+        cmocka_unit_test(the_result_of_a_taken_branch_keeps_its_declaration),
+        cmocka_unit_test(a_quantized_capture_counts_as_f32),
+        cmocka_unit_test(a_layout_tag_belongs_to_the_tensor_and_not_to_its_value),
+        cmocka_unit_test(a_declared_size_outlasts_a_name_that_is_not_bound),
+        cmocka_unit_test(a_failing_branch_is_kept_exactly_as_declared),
+        cmocka_unit_test(defaults_and_repeated_outputs_survive),
+        cmocka_unit_test(trials_share_the_budget_for_long_constants),
         cmocka_unit_test(each_allocation_of_a_binding_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -78,7 +78,7 @@ static irp_status reconcile(irp_call *call, uint32_t index, irp_result *result, 
     IRP_TRY(status);
     irp_type settled = *computed;
     for (int i = 0; i < meant.rank; i++)
-        if (irp_dim(computed, i) != IRP_UNKNOWN)
+        if (irp_dim(computed, i) != IRP_UNKNOWN && (meant.dim[i] < 0 || result->trust != IRP_CONTRACT))
             meant.dim[i] = IRP_UNKNOWN; /* a derived name outranks a traced size */
     irp_merge_types(&settled, &meant);
     settled.layout = settled.rank == 4 ? declared->layout : IRP_PLAIN;

@@ -8,7 +8,8 @@
 /* What the source's declaration of a result is worth. A wrong element type is always an error. */
 typedef enum {
     IRP_HINT, /* runtimes recompute it: a wrong shape is a warning, and it is used only for want of a rank */
-    IRP_PROMISE /* a wrong shape is an error, and fixed dimensions that the rule cannot derive are kept */
+    IRP_PROMISE, /* a wrong shape is an error, and fixed dimensions that the rule cannot derive are kept */
+    IRP_CONTRACT /* of a valid model: its fixed dimensions are kept even where the rule derives a name */
 } irp_trust;
 
 typedef struct {

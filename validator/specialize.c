@@ -77,6 +77,13 @@ static bool declaration(const copy *c, uint32_t index, irp_tensor *tensor) {
     return irp_get_tensor(&c->graph, index, tensor) && irp_substitute(c->binder, &tensor->type) == IRP_OK;
 }
 
+/* The type that rules see. */
+static irp_type meant_type(const irp_tensor *tensor) {
+    irp_type type = tensor->type;
+    if (tensor->quantization.scheme != IRP_UNQUANTIZED) type.element = IRP_F32;
+    return type;
+}
+
 /* Copies a tensor when it is first needed, so that constants which only folded nodes read are left behind. */
 static uint32_t use(copy *c, uint32_t index) {
     if (index == IRP_NONE || *mapped(c, index) != IRP_NONE)
@@ -135,6 +142,7 @@ static bool adopt_constant(copy *body, uint32_t slot, const irp_graph *caller, i
         !irp_types_agree(&inner.type, &outer.type))
         return false;
     outer.name = inner.name;
+    outer.type.layout = inner.type.layout;
     if (caller->model != &body->binder->builder->draft_model)
         outer.buffer = irp_add_blob(body->binder->builder, irp_get_blob(caller->model, outer.buffer));
     *mapped(body, index) = irp_add_tensor(body->draft, &outer);
@@ -158,7 +166,8 @@ static uint32_t specialize_body(const irp_binder *binder, copy *caller, const no
         const irp_graph *view = irp_draft_view(caller->draft);
         irp_tensor outer;
         if (!irp_get_tensor(view, passed, &outer) || adopt_constant(&body, own + i, view, outer)) continue;
-        push_index(&body, &inputs, add_input(&body, own + i, &outer.type));
+        irp_type known = meant_type(&outer);
+        push_index(&body, &inputs, add_input(&body, own + i, &known));
         if (captured) push_index(caller, captured, passed);
         captures++;
     }
@@ -205,8 +214,10 @@ static void try_branch(copy *c, node_copy *node, unsigned branch, trial *t) {
     binder.handles = NULL;
     node->next_capture = first_capture(c, node, branch);
     if (!binder.builder) irp_builder_fail(own, IRP_RULE_MEMORY, NULL);
+    if (spare) spare->long_value_bytes = own->long_value_bytes;
     if (binder.builder)
         t->graph = specialize_body(&binder, c, node, branch_graph(c, node, branch), &t->captured);
+    if (spare) own->long_value_bytes = spare->long_value_bytes;
     if (spare && spare->failure) irp_builder_fail(own, spare->failed_rule, spare->failure);
     irp_builder_free(spare);
 }
@@ -290,7 +301,8 @@ static bool writes_variable(const copy *c, irp_span outputs) {
     return false;
 }
 
-/* A variable keeps its declared type, so such a node is added as it stands, for the validator to judge. */
+/* In a frozen graph, or where it writes a variable, a node is added as it stands, for the validator to judge.
+ */
 static void add_as_declared(copy *c, node_copy *node) {
     const irp_emission *e = &node->emission;
     for (uint32_t i = 0; i < irp_index_count(node->stored.outputs); i++)
@@ -309,7 +321,7 @@ static void emit_node(copy *c, node_copy *node) {
         irp_tensor tensor;
         results[i] = (irp_result){irp_index_at(outputs, i) != IRP_NONE, .declared = IRP_UNKNOWN_TYPE};
         if (declaration(c, irp_index_at(outputs, i), &tensor))
-            results[i] = (irp_result){true, tensor.name, tensor.type, IRP_PROMISE, tensor.quantization};
+            results[i] = (irp_result){true, tensor.name, tensor.type, IRP_CONTRACT, tensor.quantization};
     }
     node->emission.results = results;
     node->emission.result_count = irp_index_count(outputs);
@@ -318,37 +330,64 @@ static void emit_node(copy *c, node_copy *node) {
         if (results[i].present) *mapped(c, irp_index_at(outputs, i)) = results[i].tensor;
 }
 
+/* Whether reading `actual` in the place of `declared` would change what the model means or promises. */
+static bool needs_copy(const irp_tensor *declared, const irp_tensor *actual) {
+    bool promises_more = declared->type.rank > actual->type.rank ||
+                         (declared->type.element != IRP_UNTYPED && actual->type.element == IRP_UNTYPED);
+    for (int i = 0; i < declared->type.rank; i++)
+        promises_more |= declared->type.dim[i] >= 0 && irp_dim(&actual->type, i) < 0;
+    return actual->type.layout != IRP_NC4HW4 && (promises_more || actual->role == IRP_ROLE_VARIABLE ||
+                                                 declared->type.layout != actual->type.layout ||
+                                                 declared->quantization.scheme != IRP_UNQUANTIZED ||
+                                                 actual->quantization.scheme != IRP_UNQUANTIZED);
+}
+
 /* Makes a tensor of `c` stand for one that the draft has, which must fit its declaration. */
-static void alias(copy *c, uint32_t index, uint32_t existing) {
+static void alias(copy *c, const node_copy *node, uint32_t index, uint32_t existing) {
     irp_tensor declared, actual;
     if (index == IRP_NONE || !going(c)) return;
     *mapped(c, index) = existing;
-    if (!declaration(c, index, &declared) || !irp_get_tensor(irp_draft_view(c->draft), existing, &actual) ||
-        irp_shapes_agree(&declared.type, &actual.type))
+    if (!declaration(c, index, &declared) || !irp_get_tensor(irp_draft_view(c->draft), existing, &actual))
         return;
     irp_checker *ck = c->binder->ck;
-    IRP_NOTE(ck, BODY_FIT, "'%s' is declared %s, but the branch that is taken makes it %s",
-             IRP_NAME(declared.name), IRP_TYPE(ck, &declared.type), IRP_TYPE(ck, &actual.type));
-    *mapped(c, index) = irp_add_placeholder(c->draft, declared.name);
+    irp_type wanted = meant_type(&declared), found = meant_type(&actual);
+    if (!irp_types_agree(&wanted, &found)) {
+        IRP_NOTE(ck, BODY_FIT, "'%s' is declared %s, but the branch that is taken makes it %s",
+                 IRP_NAME(declared.name), IRP_TYPE(ck, &wanted), IRP_TYPE(ck, &found));
+        *mapped(c, index) = irp_add_placeholder(c->draft, declared.name);
+    } else if (needs_copy(&declared, &actual)) {
+        irp_result result = {true, declared.name, declared.type, IRP_CONTRACT, declared.quantization};
+        irp_emit(c->draft, ck,
+                 &(irp_emission){IRP_OP_IDENTITY,
+                                 node->stored.name,
+                                 node->emission.origin,
+                                 {&existing, 1},
+                                 .results = &result,
+                                 .result_count = 1,
+                                 .fold = true});
+        *mapped(c, index) = result.tensor;
+    }
 }
 
 static void inline_branch(copy *c, const node_copy *node, unsigned branch) {
     copy body;
     bool opened = open_copy(&body, c->binder, branch_graph(c, node, branch), c->draft);
     for (uint32_t i = 0; opened && i < body.graph.capture_count; i++)
-        alias(&body, irp_index_at(body.graph.inputs, i),
+        alias(&body, node, irp_index_at(body.graph.inputs, i),
               use(c, irp_index_at(node->stored.inputs, first_capture(c, node, branch) + i)));
     if (opened) copy_nodes(&body);
     at_node(c, node->index);
     for (uint32_t i = 0; opened && i < irp_index_count(node->stored.outputs); i++)
-        alias(c, irp_index_at(node->stored.outputs, i), use(&body, irp_index_at(body.graph.outputs, i)));
+        alias(c, node, irp_index_at(node->stored.outputs, i),
+              use(&body, irp_index_at(body.graph.outputs, i)));
     irp_vector_free(&c->binder->builder->allocator, &body.map);
 }
 
 static bool is_decided(copy *c, const node_copy *node, int64_t *condition) {
     irp_operand operand;
     irp_load_operand(irp_draft_view(c->draft), node->emission.inputs.at[0], true, &operand);
-    return irp_operand_int(&operand, 0, condition);
+    return operand.type.element == IRP_BOOL && irp_element_count(&operand.type) == 1 &&
+           irp_operand_int(&operand, 0, condition);
 }
 
 static void copy_node(copy *c, node_copy *node) {
@@ -368,10 +407,13 @@ static void copy_node(copy *c, node_copy *node) {
     node->emission.inputs = indices(&node->inputs);
     node->results.len = 0;
     at_node(c, node->index);
-    if (going(c)) (stateful ? add_as_declared : emit_node)(c, node);
+    if (going(c)) (stateful || c->binder->frozen ? add_as_declared : emit_node)(c, node);
 }
 
 static void copy_nodes(copy *c) {
+    /* Variables keep their order, since a node must list those that it writes in that order. */
+    for (uint32_t t = 0; going(c) && t < c->graph.tensor_count; t++)
+        if (irp_span_u8(irp_tensor_record(&c->graph, t), IRP_TENSOR_ROLE) == IRP_ROLE_VARIABLE) use(c, t);
     node_copy node = {0};
     for (; going(c) && irp_get_node(&c->graph, node.index, &node.stored); node.index++) {
         at_node(c, node.index);
