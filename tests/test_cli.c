@@ -265,6 +265,61 @@ TEST(wrong_usage_is_named) {
     for (size_t i = 0; i < IRP_COUNT(mistakes); i++) expect(mistakes[i][0], 2, mistakes[i][1]);
 }
 
+static void write_models_to_bind(void) {
+    run("mkdir d", 0);
+    scratch_write_onnx("d/fixed.onnx",
+                       ONNX_MODEL(ONNX_INPUT("z", "2") ONNX_NODE("Relu", "z", "y") ONNX_OUTPUT("y", "2")));
+    scratch_write_onnx("d/sum.onnx", ONNX_MODEL(ONNX_INPUT("x", "N 2") ONNX_INPUT("a=b", "M 2")
+                                                    ONNX_NODE("Add", "x a=b", "y") ONNX_OUTPUT("y", "K 2")));
+}
+
+TEST(bindings_prove_nodes_or_show_their_faults) {
+    write_models_to_bind();
+    expect("irvalidate --dim N=3 d/sum.onnx", 0, "0 proved, 1 deferred");
+    expect("irvalidate --dim N=3 --dim=M=1 d/sum.onnx", 0, "1 proved, 0 deferred");
+    expect("irvalidate d/sum.onnx --shape x=3X2 --shape a=b=3,2", 0, "1 proved, 0 deferred");
+    expect("irvalidate --dim N=3 --dim M=2 d/sum.onnx", 1, "O011");
+    expect("irvalidate --shape x= d/sum.onnx", 2, "R001: input 'x' is f32[N,2], so it cannot be f32[]");
+    expect("irvalidate --dim N=3 --shape x=4x2 d/sum.onnx", 2, "'N' is bound to both 3 and 4");
+}
+
+TEST(a_name_that_the_model_lacks_is_a_mistake_only_for_one_file) {
+    write_models_to_bind();
+    expect("irvalidate --dim n=3 d/sum.onnx", 2, "the model has no dimension named 'n'");
+    expect("irvalidate --shape z=2 d/sum.onnx", 2, "the model has no input named 'z'");
+    expect("irvalidate --dim N=3 --shape a=b=3x2 d", 0, "2 files: 2 valid");
+    assert_null(strstr(output, "1 deferred"));
+    expect("irvalidate --dim N=3 d/sum.onnx d/fixed.onnx", 0, "2 files: 2 valid");
+    expect("irvalidate --shape z=3 d", 2, "2 files: 1 valid, 0 invalid, 1 could not be checked");
+}
+
+TEST(a_mistyped_binding_is_shown_with_the_right_form) {
+    static const char *const mistakes[] = {
+        "dim N",        "dim N=",      "dim N=-1",
+        "dim N=1x2",    "dim N=1.5",   "dim N=9223372036854775808",
+        "shape x",      "shape x=1x",  "shape x=x1",
+        "shape x=1xx2", "shape x=1xN", "shape x=1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1"};
+    for (size_t i = 0; i < 2 * IRP_COUNT(mistakes); i++) {
+        char script[128];
+        const char *mistake = mistakes[i / 2];
+        (void)snprintf(script, sizeof script, "%s a --%s", i % 2 ? "irpack info" : "irvalidate", mistake);
+        expect(script, 2, mistake[0] == 'd' ? "--dim takes NAME=SIZE" : "--shape takes INPUT=SIZES");
+        expect_words(output, strchr(mistake, ' ') + 1);
+    }
+}
+
+TEST(convert_writes_the_bound_model_or_nothing) {
+    write_models_to_bind();
+    expect("irpack convert d/sum.onnx a.irp --dim N=3 --dim M=1 && irvalidate a.irp", 0,
+           "1 proved, 0 deferred");
+    expect("irpack info a.irp", 0, "f32[3,2]");
+    run("irpack convert d/sum.onnx b.irp && irpack convert b.irp b.irp --shape x=3x2 --dim M=1", 0);
+    expect_same_bytes("a.irp", "b.irp");
+    expect("irpack convert d/sum.onnx c.irp --dim N=3 --dim M=2", 1, "O011");
+    expect("irpack convert d/sum.onnx c.irp --dim n=3", 2, "R001");
+    run("test ! -e c.irp", 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(verdict_says_what_was_and_was_not_checked),
@@ -282,6 +337,10 @@ int main(void) {
         SCRATCH_TEST(info_lists_ports_operators_and_weights),
         SCRATCH_TEST(help_version_and_explain_succeed),
         SCRATCH_TEST(wrong_usage_is_named),
+        SCRATCH_TEST(bindings_prove_nodes_or_show_their_faults),
+        SCRATCH_TEST(a_name_that_the_model_lacks_is_a_mistake_only_for_one_file),
+        SCRATCH_TEST(a_mistyped_binding_is_shown_with_the_right_form),
+        SCRATCH_TEST(convert_writes_the_bound_model_or_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -121,6 +121,11 @@ static void load_case(json_model *model, const op_case *c, const operands *in, c
     free(text);
 }
 
+void load_op_case(json_model *model, const op_case *c) {
+    operands in = parse_operands(c->inputs);
+    load_case(model, c, &in, &(operands){.count = 1});
+}
+
 static bool cell_matches(const irp_machine *machine, unsigned element, irp_cell cell, irp_span item) {
     const char *text = (const char *)item.ptr;
     if (element == IRP_STRING) return irp_span_equal(irp_cell_text(machine, cell), item);
