@@ -2,7 +2,7 @@
 #include "tests/support/op_case.h"
 #include "tests/support/unit.h"
 
-#include "format/builder.h"
+#include "validator/bind.h"
 
 #define DIM(name, size) \
     { \
@@ -310,6 +310,28 @@ TEST(trials_share_the_budget_for_long_constants) {
     finish(&b);
 }
 
+static uint64_t cost_of_binding(const char *text) {
+    json_model source;
+    irp_graph graph;
+    assert_int_equal(json_model_load(&source, text, IRP_ALLOW_ALL), IRP_OK);
+    assert_true(irp_get_graph(&source.model, 0, &graph));
+    uint64_t budget = UINT64_MAX;
+    irp_checker ck = irp_checker_make(NULL);
+    irp_binder binder = {&source.model, irp_builder_new(irp_heap()), &ck, .budget = &budget};
+    assert_int_equal(irp_specialize_entry(&binder, &graph, NULL), 0);
+    irp_builder_free(binder.builder);
+    json_model_free(&source);
+    return UINT64_MAX - budget;
+}
+
+#define FILLS(count) \
+    JSON_GRAPH("'outputs':['y'],'tensors':[{'name':'s','type':'i64','shape':[1],'data':[" count "]}]," \
+               "'nodes':[{'op':'ConstantOfShape','inputs':['s','s'],'outputs':['y']}]")
+
+TEST(a_folded_value_counts_against_the_budget) {
+    assert_true(cost_of_binding(FILLS("64")) >= cost_of_binding(FILLS("65")) + 64 * sizeof(int64_t));
+}
+
 static void *fail_at(void *context, void *block, size_t old_size, size_t new_size) {
     int *left = context;
     return new_size && (*left)-- == 0 ? NULL
@@ -357,6 +379,7 @@ int main(void) {
         cmocka_unit_test(a_failing_branch_is_kept_exactly_as_declared),
         cmocka_unit_test(defaults_and_repeated_outputs_survive),
         cmocka_unit_test(trials_share_the_budget_for_long_constants),
+        cmocka_unit_test(a_folded_value_counts_against_the_budget),
         cmocka_unit_test(each_allocation_of_a_binding_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

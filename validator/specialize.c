@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "validator/bind.h"
+#include "validator/fold.h"
 #include "validator/ops/control.h"
 
 /* A graph on its way into a draft: its own, or its caller's if it is the only branch left. */
@@ -47,16 +48,20 @@ static void at_node(const copy *c, uint32_t node) {
     c->binder->ck->place.node = node;
 }
 
+static void spend(const irp_binder *binder, uint64_t cost) {
+    if (cost > *binder->budget)
+        irp_builder_fail(binder->builder, IRP_RULE_LIMIT,
+                         "binding would expand the model's subgraphs past the budget");
+    *binder->budget -= irp_min_u64(cost, *binder->budget);
+}
+
 /* Without `draft`, the graph gets one of its own. */
 static bool open_copy(copy *c, const irp_binder *binder, uint32_t graph, irp_draft *draft) {
     *c = (copy){binder};
     if (!irp_get_graph(binder->model, graph, &c->graph)) return false;
     uint64_t cost = sizeof(irp_draft);
     for (unsigned t = 0; t < IRP_GRAPH_TABLE_COUNT; t++) cost += c->graph.private_.table[t].len;
-    if (cost > *binder->budget)
-        irp_builder_fail(binder->builder, IRP_RULE_LIMIT,
-                         "binding would expand the model's subgraphs past the budget");
-    *binder->budget -= irp_min_u64(cost, *binder->budget);
+    spend(binder, cost);
     c->draft = draft ? draft : irp_begin_graph(binder->builder, c->graph.name);
     void *map =
         going(c) ? irp_builder_extend(binder->builder, &c->map, (uint64_t)c->graph.tensor_count * 4) : NULL;
@@ -325,7 +330,10 @@ static void emit_node(copy *c, node_copy *node) {
     }
     node->emission.results = results;
     node->emission.result_count = irp_index_count(outputs);
+    size_t owned = c->binder->builder->owned.len;
     irp_emit(c->draft, c->binder->ck, &node->emission);
+    /* A folded value can take ten times the room of its node. */
+    if (c->binder->builder->owned.len > owned) spend(c->binder, sizeof(irp_folded));
     for (uint32_t i = 0; i < irp_index_count(outputs); i++)
         if (results[i].present) *mapped(c, irp_index_at(outputs, i)) = results[i].tensor;
 }
