@@ -295,7 +295,8 @@ TEST(defaults_and_repeated_outputs_survive) {
 TEST(trials_share_the_budget_for_long_constants) {
     enum { LENGTH = 1024 };
     char zeros[2 * LENGTH], text[4 * LENGTH];
-    for (size_t i = 0; i < LENGTH; i++) memcpy(zeros + 2 * i, i + 1 < LENGTH ? "0," : "0", 2);
+    for (size_t i = 0; i < sizeof zeros; i++) zeros[i] = "0,"[i % 2];
+    zeros[sizeof zeros - 1] = '\0';
     (void)snprintf(text, sizeof text,
                    WITH_IF("'captures':['x'],'outputs':['y'],'tensors':[{'name':'x','type':'f32'},"
                            "{'name':'at','type':'i64','shape':[%d],'data':[%s]}],"
@@ -306,7 +307,7 @@ TEST(trials_share_the_budget_for_long_constants) {
                    LENGTH, zeros);
     binding_test b;
     BIND(&b, text, "", DIM("n", 2));
-    assert_int_equal(b.bound.builder->long_value_bytes, 4 * LENGTH * sizeof(int64_t));
+    assert_int_equal(b.bound.builder->long_value_bytes, sizeof(int64_t) * LENGTH * 4);
     finish(&b);
 }
 
