@@ -3,12 +3,11 @@
 #include "validator/operator.h"
 
 irp_type irp_open_type(unsigned element, int rank) {
-    irp_type type;
-    memset(type.dim, 0xFF, sizeof type.dim); /* IRP_UNKNOWN */
+    _Static_assert(IRP_UNKNOWN == -1 && IRP_MAX_RANK == 16, "the list below");
+    static const irp_type open = {.dim = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1}};
+    irp_type type = open;
     type.element = (uint8_t)element;
-    type.layout = IRP_PLAIN;
     type.rank = (int16_t)rank;
-    type.containers = 0;
     return type;
 }
 

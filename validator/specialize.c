@@ -25,6 +25,7 @@ typedef struct {
     uint32_t next_capture; /* in stored.inputs */
 } node_copy;
 
+/* NOLINTBEGIN(misc-no-recursion): opening never comes here, and the depth is limited */
 static void copy_nodes(copy *c);
 
 static bool going(const copy *c) {
@@ -431,3 +432,4 @@ static void copy_nodes(copy *c) {
     irp_vector *lists[] = {&node.inputs, &node.results, &node.attributes};
     for (size_t i = 0; i < IRP_COUNT(lists); i++) irp_vector_free(&c->binder->builder->allocator, lists[i]);
 }
+/* NOLINTEND(misc-no-recursion) */

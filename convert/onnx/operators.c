@@ -91,7 +91,6 @@ static const onnx_operator operators[] = {
     {"GatherND", 11, IRP_OP_GATHER_ND, 2, 2, 1, ""},
     {"GatherND", 12, IRP_OP_GATHER_ND, 2, 2, 1, "batch_dims"},
     {"Gelu", 20, IRP_OP_GELU, 1, 1, 1, "approximate"},
-    {"Gemm", 1, IRP_OP_GEMM, 3, 3, 1, "alpha beta transA transB broadcast"},
     {"Gemm", 7, IRP_OP_GEMM, 3, 3, 1, "alpha beta transA transB"},
     {"Gemm", 11, IRP_OP_GEMM, 2, 3, 1, "alpha beta transA transB"},
     {"GlobalAveragePool", 1, IRP_OP_GLOBAL_AVERAGE_POOL, 1, 1, 1, ""},

@@ -174,7 +174,7 @@ static void import_subgraphs(onnx_node *node, irp_emission *emission) {
 
 /* A model uses few operators, many times each. */
 static const onnx_operator *find_row(onnx_import *import, irp_span name, uint32_t opset) {
-    size_t key = name.len + 3U * irp_span_u8(name, 0) + 13U * irp_span_u8(name, name.len - 1);
+    size_t key = name.len + (size_t)3 * irp_span_u8(name, 0) + (size_t)13 * irp_span_u8(name, name.len - 1);
     onnx_lookup *recent = &import->recent[key % IRP_COUNT(import->recent)];
     if (recent->opset != opset || !irp_span_equal(recent->name, name))
         *recent = (onnx_lookup){name, opset, irp_onnx_find_operator(name, opset)};
