@@ -87,6 +87,7 @@ static irp_status check_against_declared(running_node *node, uint32_t index, con
 /* The results of an operator that calls a graph are known only when that has run. */
 static irp_status make_output(irp_call *call, uint32_t index, const irp_type *type) {
     running_node *node = call->context;
+    IRP_TRY(irp_check_size(call, index, type));
     if (call->op->flags & IRP_OP_CALLS) return IRP_OK;
     IRP_TRY(check_against_declared(node, index, type));
     return irp_new_value(node->step.machine, type, &node->step.out[index]);

@@ -89,6 +89,7 @@ static irp_status reconcile(irp_call *call, uint32_t index, irp_result *result, 
 
 /* Replaces the declaration with the best that is known. Most results have none. */
 static irp_status settle_result(irp_call *call, uint32_t index, const irp_type *computed) {
+    IRP_TRY(irp_check_size(call, index, computed));
     emitter *e = call->context;
     irp_result *result = &e->node->results[index];
     irp_type *type = &result->declared;

@@ -12,9 +12,28 @@ static void load_input(const irp_call *call, uint32_t index, bool with_value, ir
     irp_load_operand(node->graph, irp_index_at(node->inputs, index), with_value, operand);
 }
 
+/* The usual case, settled on the record itself: a plain tensor of exactly this fixed type. Its size has been
+ * checked with the tensor. */
+static bool is_declared_as(const irp_graph *graph, uint32_t tensor, const irp_type *type) {
+    irp_span record = irp_tensor_record(graph, tensor), dims = IRP_TENSOR_PART(graph, tensor, DIMS_END, DIMS);
+    _Static_assert(IRP_TENSOR_ELEMENT == 0 && IRP_PLAIN == 0 && IRP_ROLE_RESULT == 0,
+                   "all else in the first 8 bytes is zero");
+    if (irp_span_u64(record, 0) != type->element || type->element == IRP_UNTYPED || type->containers ||
+        type->rank != (int64_t)(dims.len / 8) || irp_tensor_is_quantized(graph, tensor))
+        return false;
+    uint64_t differences = 0, signs = 0;
+    for (size_t i = 0; i < dims.len / 8; i++) {
+        differences |= irp_span_u64(irp_span_item(dims, i, 8), 0) ^ (uint64_t)type->dim[i];
+        signs |= (uint64_t)type->dim[i];
+    }
+    return differences == 0 && signs <= INT64_MAX;
+}
+
 static irp_status compare_result(irp_call *call, uint32_t index, const irp_type *computed) {
     stored_node *node = call->context;
     uint32_t tensor = irp_index_at(call->outputs, index);
+    if (is_declared_as(node->graph, tensor, computed)) return IRP_OK;
+    IRP_TRY(irp_check_size(call, index, computed));
     irp_operand declared;
     irp_load_operand(node->graph, tensor, false, &declared);
     call->ck->place.tensor = tensor;

@@ -89,7 +89,7 @@ void irp_load_operand(const irp_graph *restrict graph, uint32_t tensor, bool wit
     }
 }
 
-static void note_operand(irp_call *call, const irp_operand *operand) {
+IRP_HOT void note_operand(irp_call *call, const irp_operand *operand) {
     call->all_fixed &= irp_type_is_fixed(&operand->type);
     call->quantized |= operand->quantized;
 }
@@ -202,8 +202,8 @@ IRP_HOT irp_status check_input(irp_call *call, uint32_t index, const irp_input_s
     const irp_type *type = &operand->type;
     if (!operand->present) {
         bool optional = (spec->flags & (IRP_IN_OPTIONAL | IRP_IN_VARIADIC)) == IRP_IN_OPTIONAL;
-        IRP_REQUIRE(call->ck, optional || index >= call->input_count, OPERAND_ABSENT,
-                    "input %" PRIu32 " (%s) is absent", index, spec->name);
+        IRP_REQUIRE(call->ck, optional, OPERAND_ABSENT, "input %" PRIu32 " (%s) is absent", index,
+                    spec->name);
         return IRP_OK;
     }
     IRP_TRY(check_element(call, spec, type, groups));
@@ -219,15 +219,14 @@ IRP_HOT irp_status check_input(irp_call *call, uint32_t index, const irp_input_s
 
 static irp_status check_inputs(irp_call *call, uint32_t row_inputs) {
     const irp_input_spec *specs = call->op->inputs;
-    for (uint32_t i = 0; i < row_inputs; i++) {
-        if (i < call->input_count)
-            call->load(call, i, specs[i].flags & IRP_IN_VALUE, &call->in[i]);
-        else
-            make_absent(&call->in[i]);
+    uint32_t given = row_inputs < call->input_count ? row_inputs : call->input_count;
+    for (uint32_t i = given; i < row_inputs; i++) make_absent(&call->in[i]);
+    for (uint32_t i = 0; i < given; i++) {
+        call->load(call, i, specs[i].flags & IRP_IN_VALUE, &call->in[i]);
         if (call->in[i].present) note_operand(call, &call->in[i]);
     }
     uint8_t groups[32] = {0};
-    for (uint32_t i = 0; i < row_inputs; i++) IRP_TRY(check_input(call, i, &specs[i], &call->in[i], groups));
+    for (uint32_t i = 0; i < given; i++) IRP_TRY(check_input(call, i, &specs[i], &call->in[i], groups));
     for (uint32_t i = row_inputs; i < call->input_count; i++) {
         irp_operand operand;
         call->load(call, i, false, &operand);
@@ -252,11 +251,10 @@ irp_status irp_apply_rule(irp_call *call) {
     return call->op->rule(call);
 }
 
-irp_status irp_yield(irp_call *call, uint32_t index, const irp_type *type) {
-    if (irp_index_at(call->outputs, index) == IRP_NONE) return IRP_OK;
+irp_status irp_check_size(irp_call *call, uint32_t index, const irp_type *type) {
     IRP_REQUIRE(call->ck, irp_size_fits(type), SIZE_OVERFLOW, "the size of output %" PRIu32 ", %s, overflows",
                 index, IRP_TYPE(call->ck, type));
-    return call->yield(call, index, type);
+    return IRP_OK;
 }
 
 irp_status irp_check_result(irp_call *call, uint32_t index, const irp_type *declared,

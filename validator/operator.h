@@ -136,6 +136,8 @@ void irp_load_operand(const irp_graph *graph, uint32_t tensor, bool with_value, 
 
 /* Checks the captures of a list of graphs against the node's last inputs, and takes those off its count. */
 irp_status irp_take_captures(irp_call *call, irp_span graphs);
+/* A computed result's size fits. Every `yield` must see to that. */
+irp_status irp_check_size(irp_call *call, uint32_t index, const irp_type *type);
 /* Compares a computed result with a declared one, for `yield`. */
 irp_status irp_check_result(irp_call *call, uint32_t index, const irp_type *declared,
                             const irp_type *computed);
@@ -147,8 +149,10 @@ static inline bool irp_type_is_fixed(const irp_type *type) {
     return type->element != IRP_UNTYPED && !type->containers && irp_shape_is_fixed(type);
 }
 
-/* Gives result `index`, after checking its size; does nothing if the node has no such output. */
-irp_status irp_yield(irp_call *call, uint32_t index, const irp_type *type);
+/* Gives result `index`, whose size is then checked; does nothing if the node has no such output. */
+static inline irp_status irp_yield(irp_call *call, uint32_t index, const irp_type *type) {
+    return irp_index_at(call->outputs, index) == IRP_NONE ? IRP_OK : call->yield(call, index, type);
+}
 
 static inline int64_t irp_int(const irp_call *call, unsigned attribute) {
     return (int64_t)irp_span_u64(call->attribute[attribute], 0);

@@ -52,7 +52,7 @@ static irp_status report_share(irp_checker *ck, const irp_model *model, const ir
 static uint32_t count_rising(irp_span records, const link *l, uint32_t *last_end) {
     uint64_t begin = 0, limit = l->limit;
     size_t stride = irp_record_bytes(l->table), field = l->field;
-    for (; field + 4 <= records.len; field += stride) {
+    for (; records.len >= 4 && field <= records.len - 4; field += stride) {
         uint64_t end = irp_span_u32(records, field);
         if (end - begin > limit) break;
         begin = end;

@@ -87,6 +87,10 @@ irp_status irp_require_single(irp_call *call, unsigned input) {
 }
 
 bool irp_operand_int(const irp_operand *operand, uint64_t index, int64_t *value) {
+    if (operand->type.element == IRP_I64 && index < operand->value.len / 8) { /* as shapes and axes are */
+        *value = (int64_t)irp_span_u64(irp_span_item(operand->value, index, 8), 0);
+        return index >= 64 || !(operand->gaps >> index & 1);
+    }
     unsigned bits = irp_element_bits(operand->type.element), width = bits / 8;
     *value = IRP_UNKNOWN;
     if (!operand->value.ptr || !irp_element_in(operand->type.element, IRP_INTEGERS | IRP_T(BOOL)) || !width ||

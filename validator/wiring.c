@@ -115,9 +115,13 @@ void irp_check_signature(irp_checker *ck, const irp_graph *graph) {
 
 IRP_HOT uint32_t operand_at(const irp_graph *graph, uint32_t node, bool is_output, uint32_t slot) {
     if (node >= graph->node_count) return IRP_NONE;
-    irp_span inputs, outputs;
-    irp_node_operands(graph, node, &inputs, &outputs);
-    return irp_index_at(is_output ? outputs : inputs, slot);
+    const irp_span *tables = graph->private_.table;
+    irp_range all = irp_child_range(tables, IRP_TABLE_NODES, node, IRP_NODE_OPERANDS_END);
+    int64_t split =
+        (int64_t)all.end - irp_span_u16(irp_record(tables, IRP_TABLE_NODES, node), IRP_NODE_OUTPUT_COUNT);
+    int64_t place = (is_output ? split : all.begin) + slot;
+    return place < (is_output ? all.end : split) ? irp_index_at(tables[IRP_TABLE_OPERANDS], (uint64_t)place)
+                                                 : IRP_NONE;
 }
 
 static irp_status check_source(irp_checker *restrict ck, const irp_graph *restrict graph, uint32_t tensor) {
