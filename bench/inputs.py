@@ -10,8 +10,8 @@ from onnx import TensorProto, helper, numpy_helper
 MIB = 1 << 20
 IMAGE = [1, 8, 8, 8]
 
-# Ten nodes that keep the shape IMAGE: the operator, and its operands after the running value.
-BLOCK = [
+# Blocks that keep the shape IMAGE: each node's operator, and its operands after the running value.
+RESIDUAL = [
     ("Conv", ["filter", "bias"]),
     ("Relu", []),
     ("Add", ["skip"]),
@@ -23,6 +23,8 @@ BLOCK = [
     ("Reshape", ["image"]),
     ("Add", ["skip"]),
 ]
+DENSE = [("MatMul", ["square"]), ("Add", ["bias"]), ("Relu", [])]
+BLOCKS = {"dense": DENSE, "residual": RESIDUAL}
 
 
 def once(path: Path, make: Callable[[Path], object]) -> Path:
@@ -40,19 +42,20 @@ def empty_model(shape: list[int], output: str) -> onnx.ModelProto:
     return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 17)])
 
 
-def write_deep_graph(path: Path, nodes: int) -> None:
-    """Named nodes in residual blocks, which share a few small constants."""
+def write_deep_graph(path: Path, kind: str, nodes: int) -> None:
+    """Named nodes in blocks of one kind, which share a few small constants."""
     model = empty_model(IMAGE, f"t{nodes - 1}")
     graph = model.graph
-    for name, dims in {"filter": [8, 8, 3, 3], "bias": [8], "matrix": [64, 64], "row": [64]}.items():
+    weights = {"filter": [8, 8, 3, 3], "bias": [8], "matrix": [64, 64], "row": [64], "square": [8, 8]}
+    for name, dims in weights.items():
         graph.initializer.append(numpy_helper.from_array(np.ones(dims, np.float32), name))
     for name, dims in {"flat": [8, -1], "image": IMAGE}.items():
         graph.initializer.append(numpy_helper.from_array(np.array(dims, np.int64), name))
     padding = [helper.make_attribute("kernel_shape", [3, 3]), helper.make_attribute("pads", [1, 1, 1, 1])]
     value = skip = "x"
     for index in range(nodes):
-        block, step = divmod(index, len(BLOCK))
-        op, operands = BLOCK[step]
+        block, step = divmod(index, len(BLOCKS[kind]))
+        op, operands = BLOCKS[kind][step]
         if step == 0:
             skip = value
         graph.node.add(

@@ -54,8 +54,9 @@ class Bench:
         run([self.irpack, "convert", model, packed])
         return packed
 
-    def deep_graph(self, nodes: int) -> list[Path]:
-        model = once(self.folder / f"deep-{nodes}.onnx", lambda path: inputs.write_deep_graph(path, nodes))
+    def deep_graph(self, kind: str, nodes: int) -> list[Path]:
+        path = self.folder / f"{kind}-{nodes}.onnx"
+        model = once(path, lambda partial: inputs.write_deep_graph(partial, kind, nodes))
         return [self.convert(model), model]
 
     def heavy_model(self, side_file: Path) -> Path:
@@ -77,19 +78,24 @@ def weights(bench: Bench) -> Iterator[Figure]:
 
 
 def nodes(bench: Bench) -> Iterator[Figure]:
-    packed, model = bench.deep_graph(1_000_000)
+    for kind in inputs.BLOCKS:
+        yield from against_checker(bench, kind)
+
+
+def against_checker(bench: Bench, kind: str) -> Iterator[Figure]:
+    packed, model = bench.deep_graph(kind, 1_000_000)
     checker, *ours = best_times(
         bench.rounds,
         onnx_checker(model),
         *(whole_process(bench.irvalidate, path) for path in (packed, model)),
     )
     for path, target, seconds in zip((packed, model), (100, 20), ours, strict=True):
-        what = f"1,000,000 nodes: onnx.checker / {path.suffix}"
+        what = f"1,000,000 nodes, {kind}: onnx.checker / {path.suffix}"
         yield Figure(what, checker / seconds, "at least", target, "x", times(checker, seconds))
 
 
 def scaling(bench: Bench) -> Iterator[Figure]:
-    for pair in zip(bench.deep_graph(1_000_000), bench.deep_graph(100_000), strict=True):
+    for pair in zip(*(bench.deep_graph("residual", count) for count in (1_000_000, 100_000)), strict=True):
         what = f"1,000,000 / 100,000 nodes: {pair[0].suffix}"
         long, short = best_times(bench.rounds * 3, *(whole_process(bench.irvalidate, path) for path in pair))
         yield Figure(f"{what} time", long / short, "at most", 12, "x", times(long, short))

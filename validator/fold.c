@@ -343,6 +343,6 @@ bool irp_fold(irp_call *call, irp_op op, const irp_type *result, irp_folded *fol
         /* Most nodes end here: their data is an activation. */
         if (i == 0 && !f.in[0].value.ptr && !reads_shape_only && fold != fold_concat) return false;
     }
-    return (reads_shape_only || irp_element_count(&f.in[0].type) <= IRP_INLINE_BYTES) && fold(&f) &&
+    return (reads_shape_only || irp_byte_size(&f.in[0].type) <= IRP_INLINE_BYTES) && fold(&f) &&
            encode(&f, folded);
 }
