@@ -48,35 +48,43 @@ static irp_status report_share(irp_checker *ck, const irp_model *model, const ir
                     table, range.end - range.begin, child, l->limit);
 }
 
-/* The first record whose end falls, or takes more than its limit; failing that, the number of records. */
-static uint32_t count_rising(irp_span records, const link *l, uint32_t *last_end) {
-    uint64_t begin = 0, limit = l->limit;
+/* The first of these records whose end falls, or takes more than its limit; failing that, the one after. */
+static uint32_t first_bad_end(const irp_span *tables, const link *l, irp_range part) {
     size_t stride = irp_record_bytes(l->table), field = l->field;
+    irp_span records = irp_span_part(tables[l->table], (uint64_t)part.begin * stride,
+                                     (uint64_t)(part.end - part.begin) * stride);
+    uint64_t begin = irp_child_range(tables, l->table, part.begin, l->field).begin, limit = l->limit;
     for (; records.len >= 4 && field <= records.len - 4; field += stride) {
         uint64_t end = irp_span_u32(records, field);
         if (end - begin > limit) break;
         begin = end;
     }
-    *last_end = (uint32_t)begin;
-    return (uint32_t)(field / stride);
+    return part.begin + (uint32_t)(field / stride);
 }
 
-static irp_status check_link(irp_checker *ck, const irp_model *model, const irp_span *tables, const link *l) {
-    uint32_t total = irp_record_count(tables, l->child), begin,
-             index = count_rising(tables[l->table], l, &begin);
+/* `rising` says that first_bad_end has already passed every record. */
+static irp_status check_link(irp_checker *ck, const irp_model *model, const irp_span *tables, const link *l,
+                             bool rising) {
+    uint32_t total = irp_record_count(tables, l->child), count = irp_record_count(tables, l->table);
+    uint32_t index = rising ? count : first_bad_end(tables, l, (irp_range){0, count});
     /* Ends that overshoot are the last to rise. */
     while (index > 0 && irp_field(tables, l->table, index - 1, l->field) > total) index--;
-    if (index < irp_record_count(tables, l->table)) return report_share(ck, model, tables, l, index);
+    if (index < count) return report_share(ck, model, tables, l, index);
+    uint32_t begin = irp_child_range(tables, l->table, count, l->field).begin;
     IRP_REQUIRE(ck, begin == total, RANGES, "%s accounts for %" PRIu32 " of the %" PRIu32 " records of %s",
                 irp_table_name(l->table), begin, total, irp_table_name(l->child));
     return IRP_OK;
 }
 
-static void check_graph_link(irp_checker *quiet, void *context, unsigned slice) {
+/* A slice of a table stays in the cache from one of its columns to the next. */
+static void check_slice(irp_checker *quiet, void *context, unsigned slice) {
     const irp_graph *graph = context;
-    _Static_assert(IRP_COUNT(graph_links) <= IRP_SLICES, "each link is a slice");
-    if (slice < IRP_COUNT(graph_links))
-        check_link(quiet, graph->model, graph->private_.table, &graph_links[slice]);
+    const irp_span *tables = graph->private_.table;
+    for (const link *l = graph_links; l < graph_links + IRP_COUNT(graph_links); l++) {
+        irp_range part = irp_slice(irp_record_count(tables, l->table), slice);
+        uint32_t index = first_bad_end(tables, l, part);
+        if (index < part.end) report_share(quiet, graph->model, tables, l, index);
+    }
 }
 
 irp_status irp_check_ranges(irp_checker *ck, const irp_model *model) {
@@ -84,17 +92,17 @@ irp_status irp_check_ranges(irp_checker *ck, const irp_model *model) {
     for (unsigned t = 0; t < IRP_GRAPH_TABLE_COUNT; t++) {
         link share = {IRP_TABLE_GRAPHS, 4 * t, (irp_table)t,
                       t == IRP_TABLE_GRAPH_NAMES ? IRP_MAX_NAME_BYTES : UINT32_MAX};
-        IRP_TRY(check_link(ck, model, tables, &share));
+        IRP_TRY(check_link(ck, model, tables, &share, false));
     }
     for (size_t i = 0; i < IRP_COUNT(model_links); i++)
-        IRP_TRY(check_link(ck, model, tables, &model_links[i]));
+        IRP_TRY(check_link(ck, model, tables, &model_links[i], false));
     irp_graph graph;
     for (uint32_t g = 0; irp_get_graph(model, g, &graph); g++) {
-        if (irp_slices_are_clean(ck, &graph, check_graph_link, &graph)) continue;
+        bool rising = irp_slices_are_clean(ck, &graph, check_slice, &graph);
         ck->place.graph = g;
         ck->place.graph_name = graph.name;
         for (size_t i = 0; i < IRP_COUNT(graph_links); i++)
-            IRP_TRY(check_link(ck, model, graph.private_.table, &graph_links[i]));
+            IRP_TRY(check_link(ck, model, graph.private_.table, &graph_links[i], rising));
     }
     irp_checker_clear_place(ck);
     return IRP_OK;

@@ -6,7 +6,7 @@
 #include "validator/validate.h"
 
 /* spread.c: whether `check` finds nothing in any slice. False too if the graph is not worth the threads. */
-enum { IRP_SLICES = 16 };
+enum { IRP_SLICES = 64 };
 typedef void irp_slice_check(irp_checker *quiet, void *context, unsigned slice);
 bool irp_slices_are_clean(const irp_checker *ck, const irp_graph *graph, irp_slice_check *check,
                           void *context);
@@ -22,8 +22,9 @@ bool irp_tensor_is_sound(const irp_graph *graph, uint32_t index);
 /* quantization.c */
 irp_status irp_check_quantization(irp_checker *ck, const irp_graph *graph, uint32_t index);
 void irp_check_bias_scale(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node);
-/* wiring.c */
-irp_status irp_check_operands(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node);
+/* wiring.c: adds the inputs that are present to *edges. */
+irp_status irp_check_operands(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
+                              uint64_t *edges);
 void irp_check_signature(irp_checker *ck, const irp_graph *graph);
 /* What tensors record about nodes, whose operands must be right. Returns whether the lists of consumers are.
  */

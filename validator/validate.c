@@ -39,13 +39,11 @@ static void check_policy(irp_checker *ck, irp_node_state state) {
 
 static void check_node(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
                        graph_pass *pass) {
-    for (uint32_t i = 0; i < irp_index_count(node->inputs); i++)
-        pass->edges += irp_index_at(node->inputs, i) != IRP_NONE;
     uint32_t depth = 0;
     bool known = check_operator(ck, graph, index, node, &depth) == IRP_OK;
     if (depth > 0) known &= pass->callees_sound;
     if (depth > pass->depth) pass->depth = depth;
-    bool wired = irp_check_operands(ck, graph, index, node) == IRP_OK;
+    bool wired = irp_check_operands(ck, graph, index, node, &pass->edges) == IRP_OK;
     pass->calls_sound &= known;
     pass->wiring_sound &= wired;
     if (!known || !wired) return;

@@ -24,11 +24,12 @@ static irp_status out_of_range(irp_checker *restrict ck, const irp_graph *restri
 }
 
 static irp_status check_reads(irp_checker *restrict ck, const irp_graph *restrict graph, uint32_t index,
-                              const irp_node *node) {
+                              const irp_node *node, uint64_t *edges) {
     for (uint32_t slot = 0; slot < irp_index_count(node->inputs); slot++) {
         uint32_t tensor = irp_index_at(node->inputs, slot);
         if (tensor == IRP_NONE) continue;
         if (tensor >= graph->tensor_count) return out_of_range(ck, graph, "input", slot, tensor);
+        ++*edges;
         origin from = origin_of(graph, tensor);
         IRP_REQUIRE(at(ck, tensor), from.role != IRP_ROLE_SCRATCH || node->op == IRP_OP_CUSTOM, NO_SOURCE,
                     "input %" PRIu32 " is scratch memory, which nothing has written", slot);
@@ -68,7 +69,7 @@ static irp_status check_writes(irp_checker *restrict ck, const irp_graph *restri
 }
 
 irp_status irp_check_operands(irp_checker *restrict ck, const irp_graph *restrict graph, uint32_t index,
-                              const irp_node *node) {
+                              const irp_node *node, uint64_t *edges) {
     uint32_t outputs =
         irp_span_u16(irp_record(graph->private_.table, IRP_TABLE_NODES, index), IRP_NODE_OUTPUT_COUNT);
     IRP_REQUIRE(ck, outputs == irp_index_count(node->outputs), RANGES,
@@ -78,7 +79,7 @@ irp_status irp_check_operands(irp_checker *restrict ck, const irp_graph *restric
                 "it has %" PRIu32 " inputs; the limit is %d", irp_index_count(node->inputs),
                 IRP_MAX_OPERANDS);
     IRP_TRY(check_writes(ck, graph, index, node));
-    return check_reads(ck, graph, index, node);
+    return check_reads(ck, graph, index, node, edges);
 }
 
 static irp_status check_graph_input(irp_checker *restrict ck, const irp_graph *restrict graph,
