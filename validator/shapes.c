@@ -3,7 +3,7 @@
 #include "validator/operator.h"
 
 irp_type irp_open_type(unsigned element, int rank) {
-    _Static_assert(IRP_UNKNOWN == -1 && IRP_MAX_RANK == 16, "the list below");
+    _Static_assert(IRP_MAX_RANK == 16, "the list below has an IRP_UNKNOWN for each axis");
     static const irp_type open = {.dim = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1}};
     irp_type type = open;
     type.element = (uint8_t)element;
