@@ -36,15 +36,22 @@ int command_out_of_memory(void) {
     return EXIT_COULD_NOT_CHECK;
 }
 
-int command_version(void) {
+static int version(void) {
     (void)printf("%s %s\n", command_name, IRP_VERSION);
     return EXIT_SUCCESS;
 }
 
-int command_bad_option(int option, char **argv) {
+static int bad_option(int option, char **argv) {
     if (option == ':') return command_misuse("a value must follow", argv[optind - 1]);
     bool is_short = optopt != 0 && optopt != OPTION_HELP && optopt < OPTION_VERSION;
     return command_misuse("unknown option", is_short ? (char[]){'-', (char)optopt, '\0'} : argv[optind - 1]);
+}
+
+int command_shared_option(int option, char **argv) {
+    if (option == OPTION_VERSION) return version();
+    if (option != OPTION_DIM && option != OPTION_SHAPE) return bad_option(option, argv);
+    int code = bindings_add(option, optarg);
+    return code == EXIT_SUCCESS ? OPTION_TAKEN : code;
 }
 
 irp_options command_options(irp_report *report) {

@@ -19,9 +19,11 @@ int command_finish(int code);
 /* These print their message, and return the exit code. `argument` may be NULL. */
 int command_misuse(const char *problem, const char *argument);
 int command_out_of_memory(void);
-int command_version(void);
-/* For what getopt_long returns that is no option. */
-int command_bad_option(int option, char **argv);
+
+/* Handles --dim, --shape, --version, and what getopt_long returns that is no option. Returns OPTION_TAKEN, or
+ * the exit code. */
+enum { OPTION_TAKEN = -1 };
+int command_shared_option(int option, char **argv);
 
 /* Options that allow every node state, and send findings to the report. */
 irp_options command_options(irp_report *report);

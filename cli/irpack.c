@@ -116,13 +116,11 @@ static int run(int argc, char **argv) {
                               option == OPTION_MAX_STEPS ? &settings.max_steps : &settings.max_memory))
                 return command_misuse("a budget is a whole number above 0, in plain digits, not", optarg);
             break;
-        case OPTION_DIM:
-        case OPTION_SHAPE:
-            if (bindings_add(option, optarg) != EXIT_SUCCESS) return EXIT_COULD_NOT_CHECK;
-            break;
         case OPTION_HELP: return help();
-        case OPTION_VERSION: return command_version();
-        default: return command_bad_option(option, argv);
+        default: {
+            int code = command_shared_option(option, argv);
+            if (code != OPTION_TAKEN) return code;
+        }
         }
     }
     if (optind >= argc) return command_misuse("name a command", NULL);

@@ -104,13 +104,11 @@ static int run(int argc, char **argv) {
             break;
         case OPTION_STRICT: chosen.strict = true; break;
         case OPTION_EXPLAIN: return explain(optarg);
-        case OPTION_DIM:
-        case OPTION_SHAPE:
-            if (bindings_add(option, optarg) != EXIT_SUCCESS) return EXIT_COULD_NOT_CHECK;
-            break;
         case OPTION_HELP: return help();
-        case OPTION_VERSION: return command_version();
-        default: return command_bad_option(option, argv);
+        default: {
+            int code = command_shared_option(option, argv);
+            if (code != OPTION_TAKEN) return code;
+        }
         }
     }
     return validate(argv + optind, &chosen);
