@@ -84,6 +84,12 @@ static void add_quantization(irp_draft *graph, const irp_quantization *quantizat
     store_end(record + IRP_QUANT_PARAMS_END, graph, IRP_TABLE_QUANT_PARAMS);
 }
 
+IRP_HOT void end_tensor(const irp_draft *graph, uint8_t *record) {
+    store_end(record + IRP_TENSOR_DIMS_END, graph, IRP_TABLE_DIMS);
+    store_end(record + IRP_TENSOR_QUANT_END, graph, IRP_TABLE_QUANTS);
+    store_end(record + IRP_TENSOR_NAME_END, graph, IRP_TABLE_TENSOR_NAMES);
+}
+
 uint32_t irp_add_tensor(irp_draft *graph, const irp_tensor *tensor) {
     if (!is_open(graph)) return IRP_NONE;
     const irp_type *type = &tensor->type;
@@ -107,9 +113,7 @@ uint32_t irp_add_tensor(irp_draft *graph, const irp_tensor *tensor) {
     irp_store(record + IRP_TENSOR_SOURCE, tensor->role == IRP_ROLE_RESULT ? IRP_NONE : tensor->buffer, 4);
     irp_store(record + IRP_TENSOR_SLOT, 0, 4);
     irp_store(record + IRP_TENSOR_CONSUMERS_END, 0, 4);
-    store_end(record + IRP_TENSOR_DIMS_END, graph, IRP_TABLE_DIMS);
-    store_end(record + IRP_TENSOR_QUANT_END, graph, IRP_TABLE_QUANTS);
-    store_end(record + IRP_TENSOR_NAME_END, graph, IRP_TABLE_TENSOR_NAMES);
+    end_tensor(graph, record);
     return index;
 }
 
@@ -163,6 +167,18 @@ IRP_HOT void claim_results(irp_vector tensors, uint32_t node, irp_span outputs) 
     }
 }
 
+/* Adds the record of a node whose operands, name and attributes have been added. */
+IRP_HOT bool end_node(irp_draft *graph, irp_op op, uint32_t output_count) {
+    uint8_t *record = add_records(graph, IRP_TABLE_NODES, 1);
+    if (!record) return false;
+    irp_store(record + IRP_NODE_OP, (unsigned)op, 2);
+    irp_store(record + IRP_NODE_OUTPUT_COUNT, output_count, 2);
+    store_end(record + IRP_NODE_OPERANDS_END, graph, IRP_TABLE_OPERANDS);
+    store_end(record + IRP_NODE_ATTRIBUTES_END, graph, IRP_TABLE_ATTRIBUTES);
+    store_end(record + IRP_NODE_NAME_END, graph, IRP_TABLE_NODE_NAMES);
+    return true;
+}
+
 uint32_t irp_add_node(irp_draft *graph, irp_op op, irp_span name, irp_indices inputs, irp_indices outputs,
                       const irp_attribute *attributes, uint32_t attribute_count) {
     if (!is_open(graph)) return IRP_NONE;
@@ -176,18 +192,53 @@ uint32_t irp_add_node(irp_draft *graph, irp_op op, irp_span name, irp_indices in
     append(graph, IRP_TABLE_NODE_NAMES, name);
     for (uint32_t i = 0; i < attribute_count; i++)
         add_attribute(graph, &attributes[i], op == IRP_OP_CUSTOM && i >= IRP_CUSTOM_OWN);
-    uint8_t *record = add_records(graph, IRP_TABLE_NODES, 1);
-    if (!record) return IRP_NONE;
-    irp_store(record + IRP_NODE_OP, (unsigned)op, 2);
-    irp_store(record + IRP_NODE_OUTPUT_COUNT, outputs.count, 2);
-    store_end(record + IRP_NODE_OPERANDS_END, graph, IRP_TABLE_OPERANDS);
-    store_end(record + IRP_NODE_ATTRIBUTES_END, graph, IRP_TABLE_ATTRIBUTES);
-    store_end(record + IRP_NODE_NAME_END, graph, IRP_TABLE_NODE_NAMES);
-    return index;
+    return end_node(graph, op, outputs.count) ? index : IRP_NONE;
 }
 
-void irp_set_origin(irp_draft *graph, irp_origin origin) {
-    if (is_open(graph)) irp_builder_append(graph->builder, &graph->origins, IRP_BYTES_OF(origin));
+/* Appends a copy of some of a table's own records. Returns the copy; NULL if that is empty, or failed. */
+IRP_HOT uint8_t *repeat_records(irp_draft *graph, irp_table table, irp_range range) {
+    size_t count = range.end - range.begin, bytes = irp_record_bytes(table);
+    uint8_t *copy = count ? add_records(graph, table, count) : NULL;
+    if (copy) memcpy(copy, graph->table[table].bytes + range.begin * bytes, count * bytes);
+    return copy;
+}
+
+static void repeat_attributes(irp_draft *graph, irp_range attributes) {
+    const irp_span *tables = graph->view.private_.table;
+    irp_range values = {
+        irp_child_range(tables, IRP_TABLE_ATTRIBUTES, attributes.begin, IRP_ATTRIBUTE_VALUE_END).begin,
+        irp_field(tables, IRP_TABLE_ATTRIBUTES, attributes.end - 1, IRP_ATTRIBUTE_VALUE_END)};
+    uint32_t shift = irp_vector_records(graph->table, IRP_TABLE_ATTRIBUTE_VALUES) - values.begin;
+    repeat_records(graph, IRP_TABLE_ATTRIBUTE_VALUES, values);
+    uint8_t *record = repeat_records(graph, IRP_TABLE_ATTRIBUTES, attributes);
+    for (uint32_t a = attributes.begin; record && a < attributes.end; a++) {
+        store_end(record + IRP_ATTRIBUTE_NAME_END, graph, IRP_TABLE_ATTRIBUTE_NAMES);
+        irp_store(record + IRP_ATTRIBUTE_VALUE_END, load_u32(record + IRP_ATTRIBUTE_VALUE_END) + shift, 4);
+        record += irp_record_bytes(IRP_TABLE_ATTRIBUTES);
+    }
+}
+
+uint32_t irp_repeat_node(irp_draft *graph, uint32_t node, irp_span name, irp_indices inputs,
+                         irp_span result_name) {
+    if (!is_open(graph)) return IRP_NONE;
+    const irp_span *tables = graph->view.private_.table;
+    irp_span record = irp_record(tables, IRP_TABLE_NODES, node);
+    irp_op op = (irp_op)irp_span_u16(record, IRP_NODE_OP);
+    uint32_t original =
+        irp_field(tables, IRP_TABLE_OPERANDS, irp_span_u32(record, IRP_NODE_OPERANDS_END) - 1, 0);
+    uint32_t result = irp_vector_records(graph->table, IRP_TABLE_TENSORS);
+    repeat_records(graph, IRP_TABLE_DIMS,
+                   irp_child_range(tables, IRP_TABLE_TENSORS, original, IRP_TENSOR_DIMS_END));
+    append(graph, IRP_TABLE_TENSOR_NAMES, result_name);
+    uint8_t *tensor = repeat_records(graph, IRP_TABLE_TENSORS, (irp_range){original, original + 1});
+    if (!tensor) return IRP_NONE;
+    end_tensor(graph, tensor);
+    add_indices(graph, IRP_TABLE_OPERANDS, inputs);
+    add_indices(graph, IRP_TABLE_OPERANDS, (irp_indices){&result, 1});
+    append(graph, IRP_TABLE_NODE_NAMES, name);
+    irp_range attributes = irp_node_attributes(&graph->view, node);
+    if (attributes.begin < attributes.end) repeat_attributes(graph, attributes);
+    return end_node(graph, op, 1) ? result : IRP_NONE;
 }
 
 /* Visits every edge. Without a table to fill, it counts each tensor's readers in CONSUMERS_END; with one,
@@ -199,9 +250,12 @@ IRP_HOT void visit_edges(irp_vector tensors, const irp_graph *view, uint8_t *con
         for (uint32_t slot = 0; slot < irp_index_count(inputs); slot++) {
             uint8_t *tensor = tensor_at(tensors, irp_index_at(inputs, slot));
             if (!tensor) continue;
+            irp_prefetch_ahead(tensor);
             uint32_t at = load_u32(tensor + IRP_TENSOR_CONSUMERS_END);
             irp_store(tensor + IRP_TENSOR_CONSUMERS_END, at + 1U, 4);
-            if (consumers) irp_store(consumers + (size_t)at * 8, node | (uint64_t)slot << 32, 8);
+            if (!consumers) continue;
+            irp_store(consumers + (size_t)at * 8 + IRP_CONSUMER_NODE, node, 4);
+            irp_store(consumers + (size_t)at * 8 + IRP_CONSUMER_SLOT, slot, 4);
         }
         if (!consumers) claim_results(tensors, node, outputs);
     }
@@ -229,6 +283,7 @@ static void link_tensors(irp_draft *graph) {
     uint32_t edges = 0;
     uint8_t *tensor;
     for (uint32_t t = 0; (tensor = tensor_at(tensors, t)) != NULL; t++) {
+        irp_prefetch_ahead(tensor);
         uint32_t readers = load_u32(tensor + IRP_TENSOR_CONSUMERS_END);
         irp_store(tensor + IRP_TENSOR_CONSUMERS_END, edges, 4);
         edges += readers;

@@ -69,15 +69,35 @@ uint32_t irp_name_map_add(const irp_allocator *allocator, irp_name_map *map, irp
     return count;
 }
 
-uint32_t irp_name_map_get(const irp_name_map *map, irp_span name) {
+uint32_t irp_name_map_find(const irp_name_map *map, irp_span name) {
     if (map->entries.len == 0) return IRP_NONE;
     slot found = *probe(map, name, hash_name(map, name));
-    return found ? irp_name_map_at(map, (found & slot_mask(map)) - 1)->number : IRP_NONE;
+    return found ? (found & slot_mask(map)) - 1 : IRP_NONE;
 }
 
-void irp_name_map_prefetch(const irp_name_map *map, irp_span name) {
-    if (map->slots.len)
-        __builtin_prefetch(&IRP_ITEMS(map->slots, slot)[hash_name(map, name) & slot_mask(map)]);
+uint32_t irp_name_map_get(const irp_name_map *map, irp_span name) {
+    uint32_t place = irp_name_map_find(map, name);
+    return place == IRP_NONE ? IRP_NONE : irp_name_map_at(map, place)->number;
+}
+
+bool irp_name_map_add_batch(irp_name_map *map, const irp_span *names, unsigned count) {
+    uint32_t hashes[IRP_NAME_BATCH], place = (uint32_t)IRP_ITEM_COUNT(map->entries, irp_named);
+    if (count > IRP_NAME_BATCH || !map->slots.len) return false;
+    for (unsigned i = 0; i < count; i++) {
+        hashes[i] = hash_name(map, names[i]);
+        __builtin_prefetch(&IRP_ITEMS(map->slots, slot)[hashes[i] & slot_mask(map)]);
+    }
+    for (unsigned i = 0; i < count; i++) {
+        slot *found = probe(map, names[i], hashes[i]);
+        if (*found) continue;
+        if (!has_room(map, place + 1) || map->entries.capacity - map->entries.len < sizeof(irp_named) ||
+            names[i].len != (uint32_t)names[i].len)
+            return false;
+        map->entries.len += sizeof(irp_named);
+        *irp_name_map_at(map, place) = (irp_named){names[i].ptr, (uint32_t)names[i].len, IRP_NONE};
+        *found = make_slot(map, hashes[i], place++);
+    }
+    return true;
 }
 
 void irp_name_map_free(const irp_allocator *allocator, irp_name_map *map) {

@@ -33,13 +33,33 @@ typedef struct {
     bool fold; /* the node may be replaced by its value */
 } irp_emission;
 
+/* A node whose one result followed from its attributes and its inputs alone. Rules are pure, so another node
+ * with the same attributes and like inputs has a like result. */
+typedef struct {
+    uint32_t node;   /* IRP_NONE if the node is no such one */
+    uint32_t valued; /* bit i: the value of input i was asked for, and not only its type */
+} irp_precedent;
+
+/* Whether the source says nothing of the result's type. */
+static inline bool irp_is_undeclared(const irp_result *result) {
+    const irp_type *type = &result->declared;
+    return result->quantization.scheme == IRP_UNQUANTIZED && type->element == IRP_UNTYPED && type->rank < 0 &&
+           !type->containers && type->layout == IRP_PLAIN;
+}
+
 /* Runs the node's rule, and adds a tensor for each result and then the node; or constants alone, if it is
  * shape arithmetic on known values. The caller has set the place in `ck`, and has passed every type that it
  * put into the draft or declares here through irp_check_type.
  *
  * A node that breaks its rule is reported and left out, its results become placeholders, and the import can
  * go on without knock-on findings. It must stop once the builder has failed. */
-void irp_emit(irp_draft *graph, irp_checker *ck, const irp_emission *node);
+irp_precedent irp_emit(irp_draft *graph, irp_checker *ck, const irp_emission *node);
+
+/* As irp_emit for a node with the precedent's operator and attributes, and one result that is present and
+ * undeclared, but without running the rule; the caller then sets the origin. False, with nothing done, unless
+ * the inputs are like the precedent's in all that the rule saw. */
+bool irp_emit_like(irp_draft *graph, irp_precedent precedent, irp_span name, irp_indices inputs,
+                   irp_result *result);
 
 /* Stands in for a value that was reported as faulty: anything may read it. Returns its index. */
 uint32_t irp_add_placeholder(irp_draft *graph, irp_span name);

@@ -16,6 +16,8 @@ typedef struct {
     irp_name_map others;
 } onnx_opsets;
 
+enum { ONNX_GUESS_BITS = 10 };
+
 /* A look-up in the operator table. */
 typedef struct {
     irp_span name;
@@ -32,7 +34,8 @@ typedef struct {
     irp_vector functions; /* function.c */
     uint64_t inlined_bytes;
     unsigned call_depth;
-    onnx_lookup recent[64]; /* translate.c */
+    onnx_lookup recent[64];                 /* translate.c */
+    uint32_t guesses[1 << ONNX_GUESS_BITS]; /* scope.c */
 } onnx_import;
 
 /* A graph that is being built. */
@@ -55,6 +58,7 @@ typedef struct onnx_scope {
     irp_span name; /* for findings; empty for the main graph */
     bool repeated; /* its function has been inlined before, so advice on its text has been given */
     irp_name_map values;
+    uint32_t latest; /* the place in `values` of the name last expected */
     irp_vector declarations;
     uint32_t first_result; /* the tensors before it are inputs and initializers */
 } onnx_scope;
@@ -69,7 +73,8 @@ typedef struct {
 /* A node on its way through the importer. The vectors are reused from one node to the next. */
 typedef struct onnx_node {
     onnx_scope *scope;
-    uint32_t index, list_length;
+    uint32_t index;
+    bool names_differ;        /* no two nodes of the list have the same name, so `names` is not kept */
     irp_name_map names;       /* of the nodes before it, to their indices */
     const irp_pb_slot *field; /* up to NODE_OVERLOAD */
     irp_vector inputs;        /* u32 tensors, IRP_NONE where absent */
@@ -78,6 +83,7 @@ typedef struct onnx_node {
     irp_vector attributes;    /* onnx_attribute, sorted by name */
     /* translate.c: the attributes that will be stored, their values end to end, and their sources. */
     irp_vector stored, stored_values, stored_sources;
+    irp_vector precedents; /* precedent.c; empty for a short list */
 } onnx_node;
 
 static inline bool onnx_stopped(const onnx_import *import) {
@@ -172,6 +178,21 @@ uint32_t irp_onnx_import_subgraph(const onnx_node *node, const irp_emission *cal
 void irp_onnx_import_nodes(onnx_scope *scope, irp_pb_slot nodes);
 void irp_onnx_place_node(const onnx_scope *scope, const irp_pb_slot *field, uint32_t index);
 
+/* survey.c: enters the names that a long list of nodes will write into the scope, still undefined. True if it
+ * has also found that no two nodes have the same name. */
+bool irp_onnx_survey(onnx_scope *scope, irp_pb_slot nodes);
+
+/* precedent.c */
+typedef struct {
+    irp_span op_type, attributes; /* as they are in the file */
+    irp_precedent emitted;
+} onnx_precedent;
+void irp_onnx_keep_precedents(onnx_node *node, uint32_t list_length);
+/* Where the precedent for a wired node is kept, if it has one. NULL if such a node can have none. */
+onnx_precedent *irp_onnx_find_precedent(const onnx_node *node);
+/* Emits the node and sets its result, if it is like the precedent. */
+bool irp_onnx_follow_precedent(onnx_node *node, const onnx_precedent *precedent);
+
 /* order.c */
 typedef struct {
     irp_span message;
@@ -197,7 +218,8 @@ typedef struct {
 bool irp_onnx_next_subgraph(onnx_subgraphs *subgraphs, irp_span *graph);
 
 /* translate.c, constant.c and function.c each set the tensors of node->results, unless they fail. */
-irp_status irp_onnx_translate(onnx_node *node, irp_span domain, uint32_t opset);
+/* The node replaces *precedent, unless that is NULL, if it can serve as one. */
+irp_status irp_onnx_translate(onnx_node *node, irp_span domain, uint32_t opset, onnx_precedent *precedent);
 irp_status irp_onnx_constant(onnx_node *node);
 
 /* function.c */

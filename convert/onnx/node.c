@@ -2,13 +2,15 @@
 #include "convert/onnx/importer.h"
 
 void irp_onnx_place_node(const onnx_scope *scope, const irp_pb_slot *field, uint32_t index) {
+    irp_span name = field[NODE_NAME].bytes, op_type = field[NODE_OP_TYPE].bytes;
+    /* Member by member: a wide load of what has just been decoded would wait for those stores. */
     scope->import->ck->place = (irp_place){IRP_NO_OFFSET,
                                            IRP_NONE,
                                            index,
                                            IRP_NONE,
                                            scope->name,
-                                           field[NODE_NAME].bytes,
-                                           field[NODE_OP_TYPE].bytes,
+                                           {name.ptr, name.len},
+                                           {op_type.ptr, op_type.len},
                                            IRP_EMPTY};
 }
 
@@ -72,6 +74,8 @@ static irp_status dispatch(onnx_node *node) {
     onnx_scope *scope = node->scope;
     irp_checker *ck = scope->import->ck;
     irp_span op_type = node->field[NODE_OP_TYPE].bytes, domain = onnx_domain(node->field[NODE_DOMAIN].bytes);
+    onnx_precedent *precedent = irp_onnx_find_precedent(node);
+    if (precedent && irp_onnx_follow_precedent(node, precedent)) return IRP_OK;
     IRP_REQUIRE(ck, op_type.len, OP_NAMED, "the node has no op_type");
     IRP_REQUIRE(ck, node->inputs.len || node->results.len, ARITY, "the node has no inputs and no outputs");
     uint32_t opset = irp_onnx_opset(scope->import, scope->opsets, domain);
@@ -83,16 +87,14 @@ static irp_status dispatch(onnx_node *node) {
     IRP_TRY(irp_onnx_find_callee(node, &function));
     if (function) return irp_onnx_inline(node, function);
     if (domain.len == 0 && irp_span_is(op_type, "Constant")) return irp_onnx_constant(node);
-    return irp_onnx_translate(node, domain, opset);
+    return irp_onnx_translate(node, domain, opset, precedent);
 }
 
 static void warn_of_repeated_name(onnx_node *node) {
     onnx_import *import = node->scope->import;
     irp_span name = node->field[NODE_NAME].bytes;
-    if (name.len == 0 || node->scope->repeated) return;
-    bool reserved =
-        node->names.entries.len || irp_name_map_reserve(import->allocator, &node->names, node->list_length);
-    uint32_t *first = reserved ? irp_name_map_slot(import->allocator, &node->names, name) : NULL;
+    if (node->names_differ || name.len == 0 || node->scope->repeated) return;
+    uint32_t *first = irp_name_map_slot(import->allocator, &node->names, name);
     if (!onnx_got(import, first)) return;
     if (*first == IRP_NONE)
         *first = node->index;
@@ -109,30 +111,17 @@ static void import_wired(onnx_node *node) {
     if (!onnx_stopped(import)) define_results(node, status != IRP_OK);
 }
 
-/* Decodes the next node, if there is one. Its new names each miss the cache; asking for them now hides that
- * behind the work on the node before it. */
-static bool look_ahead(const onnx_node *node, irp_pb_slot *nodes, irp_pb_slot *field) {
-    irp_span message;
-    if (!irp_pb_take(nodes, &message)) return false;
-    irp_pb_decode(message, field, NODE_OVERLOAD + 1);
-    irp_name_map_prefetch(&node->names, field[NODE_NAME].bytes);
-    irp_name_map_prefetch(&node->scope->values, field[NODE_OUTPUTS].bytes);
-    return true;
-}
-
 /* Imports nodes as they are listed, for as long as that is plainly right, which in most graphs is to the
  * end. Leaves the others in *nodes, and returns the index of the first. */
 static uint32_t import_in_order(onnx_node *node, irp_pb_slot *nodes) {
-    irp_pb_slot fields[2][NODE_OVERLOAD + 1], ahead = *nodes;
+    irp_pb_slot field[NODE_OVERLOAD + 1], ahead = *nodes;
     uint32_t index = 0;
-    for (bool more = look_ahead(node, &ahead, fields[0]); more && !onnx_stopped(node->scope->import);
-         index++) {
-        irp_span after = ahead.rest;
-        more = look_ahead(node, &ahead, fields[(index + 1) % 2]);
-        open_node(node, fields[index % 2], index);
+    for (irp_span message; !onnx_stopped(node->scope->import) && irp_pb_take(&ahead, &message); index++) {
+        irp_pb_decode(message, field, IRP_COUNT(field));
+        open_node(node, field, index);
         if (has_subgraphs(node) || !wire_inputs(node, false)) break;
         import_wired(node);
-        nodes->rest = after;
+        nodes->rest = ahead.rest;
     }
     node->field = NULL;
     return index;
@@ -142,7 +131,8 @@ void irp_onnx_import_nodes(onnx_scope *scope, irp_pb_slot nodes) {
     onnx_import *import = scope->import;
     if (onnx_stopped(import)) return;
     scope->first_result = irp_draft_view(scope->graph->draft)->tensor_count;
-    onnx_node node = {scope, .list_length = nodes.count};
+    onnx_node node = {scope, .names_differ = irp_onnx_survey(scope, nodes)};
+    irp_onnx_keep_precedents(&node, nodes.count);
     irp_vector order = {0};
     uint32_t done = import_in_order(&node, &nodes);
     if (done < nodes.count && !onnx_stopped(import)) irp_onnx_sort_nodes(scope, nodes, done, &order);
@@ -153,7 +143,8 @@ void irp_onnx_import_nodes(onnx_scope *scope, irp_pb_slot nodes) {
         if (wire_inputs(&node, true)) import_wired(&node);
     }
     irp_vector *vectors[] = {&order,           &node.inputs, &node.results,       &node.places,
-                             &node.attributes, &node.stored, &node.stored_values, &node.stored_sources};
+                             &node.attributes, &node.stored, &node.stored_values, &node.stored_sources,
+                             &node.precedents};
     for (size_t i = 0; i < IRP_COUNT(vectors); i++) irp_vector_free(import->allocator, vectors[i]);
     irp_name_map_free(import->allocator, &node.names);
 }

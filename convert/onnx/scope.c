@@ -56,6 +56,12 @@ void irp_onnx_declare_as(onnx_scope *scope, irp_span name, const irp_result *res
     declare(scope, name, &(declaration){result->name, better->trust, better->declared});
 }
 
+/* Where the name probably is in its scope, if it was written or read lately. Nodes mostly read such names,
+ * and a search in a large scope misses the cache. */
+IRP_HOT uint32_t *guess_place(const onnx_scope *scope, irp_span name) {
+    return &scope->import->guesses[irp_name_digest(name) >> (64 - ONNX_GUESS_BITS)];
+}
+
 uint32_t irp_onnx_expect(onnx_scope *scope, irp_span name, irp_result *result) {
     static const irp_result undeclared = {
         .declared.rank = IRP_UNKNOWN, .trust = IRP_HINT, .tensor = IRP_NONE};
@@ -63,8 +69,12 @@ uint32_t irp_onnx_expect(onnx_scope *scope, irp_span name, irp_result *result) {
     result->present = name.len > 0;
     result->name = name;
     if (name.len == 0) return IRP_NONE;
-    uint32_t place = irp_name_map_add(scope->import->allocator, &scope->values, name);
+    uint32_t place = scope->latest + 1; /* where the survey, or a list of declarations, has likely put it */
+    if (!irp_name_map_holds(&scope->values, place, name))
+        place = irp_name_map_add(scope->import->allocator, &scope->values, name);
     if (!onnx_got(scope->import, place != IRP_NONE)) return IRP_NONE;
+    scope->latest = *guess_place(scope, name) = place;
+    irp_prefetch_ahead(irp_name_map_at(&scope->values, place));
     uint32_t index = irp_name_map_at(&scope->values, place)->number - DECLARED;
     if (index >= IRP_ITEM_COUNT(scope->declarations, declaration)) return place;
     const declaration *what = &IRP_ITEMS(scope->declarations, declaration)[index];
@@ -89,7 +99,9 @@ void irp_onnx_compare(onnx_scope *scope, uint32_t tensor, const irp_result *expe
 }
 
 bool irp_onnx_find(const onnx_scope *scope, irp_span name, uint32_t *tensor) {
-    uint32_t number = irp_name_map_get(&scope->values, name);
+    uint32_t *place = guess_place(scope, name);
+    if (!irp_name_map_holds(&scope->values, *place, name)) *place = irp_name_map_find(&scope->values, name);
+    uint32_t number = *place == IRP_NONE ? IRP_NONE : irp_name_map_at(&scope->values, *place)->number;
     *tensor = number < DECLARED ? number : IRP_NONE;
     return is_defined(number);
 }

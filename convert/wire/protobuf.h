@@ -60,9 +60,14 @@ IRP_HOT bool irp_pb_take_short(irp_span *rest, irp_pb_field *field) {
     if ((tag | value) >= 0x80 || tag >> 3 == 0) return false;
     irp_span head, body;
     irp_span_split(*rest, 2, &head, &body);
-    if (wire == IRP_PB_DELIMITED ? value > body.len : wire != IRP_PB_VARINT) return false;
+    size_t length = 0;
+    if (__builtin_expect(wire == IRP_PB_DELIMITED, 1))
+        length = value;
+    else if (wire != IRP_PB_VARINT)
+        return false;
+    if (length > body.len) return false;
     *field = (irp_pb_field){tag >> 3, (irp_pb_wire)wire, value};
-    irp_span_split(body, wire == IRP_PB_DELIMITED ? value : 0, &field->bytes, rest);
+    irp_span_split(body, length, &field->bytes, rest);
     return true;
 }
 
