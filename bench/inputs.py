@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 MIB = 1 << 20
 IMAGE = [1, 8, 8, 8]
 
-# Blocks that keep the shape IMAGE: each node's operator, and its operands after the running value.
+# Each node's operator, and its operands after the running value.
 RESIDUAL = [
     ("Conv", ["filter", "bias"]),
     ("Relu", []),
@@ -24,7 +24,9 @@ RESIDUAL = [
     ("Add", ["skip"]),
 ]
 DENSE = [("MatMul", ["square"]), ("Add", ["bias"]), ("Relu", [])]
-BLOCKS = {"dense": DENSE, "residual": RESIDUAL}
+# Each block makes the batch one longer, so no two nodes have the same shapes.
+GROWING = [("Concat", ["sample"]), *DENSE]
+BLOCKS = {"dense": DENSE, "residual": RESIDUAL, "growing": GROWING}
 
 
 def once(path: Path, make: Callable[[Path], object]) -> Path:
@@ -47,11 +49,15 @@ def write_deep_graph(path: Path, kind: str, nodes: int) -> None:
     model = empty_model(IMAGE, f"t{nodes - 1}")
     graph = model.graph
     weights = {"filter": [8, 8, 3, 3], "bias": [8], "matrix": [64, 64], "row": [64], "square": [8, 8]}
+    if kind == "growing":
+        weights["sample"] = IMAGE
+        graph.output[0].type.tensor_type.shape.dim[0].dim_value += -(-nodes // len(GROWING))
     for name, dims in weights.items():
         graph.initializer.append(numpy_helper.from_array(np.ones(dims, np.float32), name))
     for name, dims in {"flat": [8, -1], "image": IMAGE}.items():
         graph.initializer.append(numpy_helper.from_array(np.array(dims, np.int64), name))
     padding = [helper.make_attribute("kernel_shape", [3, 3]), helper.make_attribute("pads", [1, 1, 1, 1])]
+    attributes = {"Conv": padding, "Concat": [helper.make_attribute("axis", 0)]}
     value = skip = "x"
     for index in range(nodes):
         block, step = divmod(index, len(BLOCKS[kind]))
@@ -63,7 +69,7 @@ def write_deep_graph(path: Path, kind: str, nodes: int) -> None:
             name=f"/block{block}/{op}_{step}",
             input=[value, *(skip if name == "skip" else name for name in operands)],
             output=[f"t{index}"],
-            attribute=padding if op == "Conv" else [],
+            attribute=attributes.get(op, []),
         )
         value = f"t{index}"
     onnx.save(model, path)

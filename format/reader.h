@@ -46,8 +46,12 @@ typedef struct {
 
 IRP_HOT irp_range irp_child_range(const irp_span *tables, irp_table table, uint32_t index,
                                   unsigned end_field) {
-    return (irp_range){index ? irp_field(tables, table, index - 1, end_field) : 0,
-                       irp_field(tables, table, index, end_field)};
+    uint64_t bytes = irp_record_bytes(table), end = ((uint64_t)index + 1) * bytes;
+    if (__builtin_expect(index == 0 || end > tables[table].len, 0))
+        return (irp_range){index ? irp_field(tables, table, index - 1, end_field) : 0,
+                           irp_field(tables, table, index, end_field)};
+    irp_span pair = {tables[table].ptr + (end - 2 * bytes), (size_t)(2 * bytes)};
+    return (irp_range){irp_span_u32(pair, end_field), irp_span_u32(pair, bytes + end_field)};
 }
 
 /* The records of `child` that belong to record `index` of `table`. */
@@ -100,9 +104,14 @@ IRP_HOT bool irp_tensor_is_quantized(const irp_graph *graph, uint32_t index) {
 irp_quantization irp_tensor_quantization(const irp_graph *graph, uint32_t index);
 
 /* A node's operands are its inputs and then its outputs. */
+IRP_HOT irp_span irp_all_operands(const irp_graph *graph, uint32_t index) {
+    return irp_children(graph->private_.table, IRP_TABLE_NODES, index, IRP_NODE_OPERANDS_END,
+                        IRP_TABLE_OPERANDS);
+}
+
 IRP_HOT void irp_node_operands(const irp_graph *graph, uint32_t index, irp_span *inputs, irp_span *outputs) {
     const irp_span *tables = graph->private_.table;
-    irp_span all = irp_children(tables, IRP_TABLE_NODES, index, IRP_NODE_OPERANDS_END, IRP_TABLE_OPERANDS);
+    irp_span all = irp_all_operands(graph, index);
     uint64_t output_count = irp_span_u16(irp_record(tables, IRP_TABLE_NODES, index), IRP_NODE_OUTPUT_COUNT);
     size_t split = all.len - (size_t)irp_min_u64(output_count * 4, all.len);
     irp_span_split(all, split, inputs, outputs);

@@ -9,6 +9,7 @@
 
 #define IRP_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define IRP_BYTES_OF(object) ((irp_span){(const uint8_t *)&(object), sizeof(object)})
+#define IRP_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 #define IRP_EMPTY ((irp_span){(const uint8_t *)"", 0})
 
 /* For the few accessors whose checks vanish once they are inlined, unless size matters more than speed. */
@@ -90,9 +91,11 @@ IRP_HOT uint64_t irp_span_uint(irp_span s, uint64_t offset, unsigned width) {
     const uint8_t *p = s.ptr + offset;
     if (width == 1) return p[0];
     if (width == 2) return (uint64_t)p[0] | (uint64_t)p[1] << 8;
-    if (width == 4) return (uint32_t)p[0] | (uint32_t)p[1] << 8 | (uint32_t)p[2] << 16 | (uint32_t)p[3] << 24;
-    return (uint64_t)p[0] | (uint64_t)p[1] << 8 | (uint64_t)p[2] << 16 | (uint64_t)p[3] << 24 |
-           (uint64_t)p[4] << 32 | (uint64_t)p[5] << 40 | (uint64_t)p[6] << 48 | (uint64_t)p[7] << 56;
+    /* Compilers make one load of shifted bytes only while no further arithmetic is mixed into them. */
+    uint32_t narrow;
+    uint64_t wide;
+    if (width == 4) return memcpy(&narrow, p, 4), IRP_BIG_ENDIAN ? __builtin_bswap32(narrow) : narrow;
+    return memcpy(&wide, p, 8), IRP_BIG_ENDIAN ? __builtin_bswap64(wide) : wide;
 }
 
 static inline uint8_t irp_span_u8(irp_span s, uint64_t offset) {

@@ -1,10 +1,10 @@
 /* Opening a model of any format by its path. */
 #include <errno.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 #include "host/formats.h"
+#include "host/head.h"
 #include "host/mirror.h"
 #include "host/side_files.h"
 #include "host/threads.h"
@@ -41,31 +41,13 @@ static irp_status map_weights(irp_checker *ck, irp_file *file) {
     return IRP_OK;
 }
 
-enum { HEAD_PART_BYTES = 4 << 20 };
-
-typedef struct {
-    irp_file *file;
-    _Atomic(const char *) failure;
-} head_read;
-
-static void read_head_part(void *context, unsigned part) {
-    head_read *job = context;
-    irp_vector *head = &job->file->head;
-    size_t offset = (size_t)part * HEAD_PART_BYTES;
-    const char *failure = irp_disk_read(&job->file->disk, offset, head->bytes + offset,
-                                        (size_t)irp_min_u64(head->len - offset, HEAD_PART_BYTES));
-    if (failure) job->failure = failure;
-}
-
 static irp_status open_native(irp_checker *ck, irp_file *file, irp_span start) {
-    uint64_t size = irp_disk_size(&file->disk), head_size;
+    uint64_t size = irp_disk_size(&file->disk), head_size, checksum;
     IRP_TRY(irp_check_header(ck, irp_span_part(start, 0, irp_min_u64(start.len, IRP_HEADER_BYTES)), size,
                              &head_size));
     if (!irp_vector_extend(irp_heap(), &file->head, head_size)) return IRP_OUT_OF_MEMORY(ck);
-    head_read job = {file};
-    irp_spread(ck->options.threads, (unsigned)irp_ceil_div(head_size, HEAD_PART_BYTES), read_head_part, &job);
-    IRP_TRY(irp_require_read(ck, job.failure));
-    IRP_TRY(irp_open_head(ck, irp_vector_span(&file->head), size, &file->model));
+    IRP_TRY(irp_read_head(ck, &file->disk, file->head.bytes, file->head.len, &checksum));
+    IRP_TRY(irp_open_head(ck, irp_vector_span(&file->head), size, &checksum, &file->model));
     file->model.private_.source = &file->disk.source;
     irp_checker_clear_place(ck);
     if (!(ck->options.flags & IRP_DEFER_WEIGHTS)) {

@@ -161,13 +161,16 @@ static irp_status check_buffers(irp_checker *ck, const irp_model *model) {
     return IRP_OK;
 }
 
-static irp_status check_head(irp_checker *ck, irp_span head, uint64_t file_size, irp_model *model) {
+static irp_status check_head(irp_checker *ck, irp_span head, uint64_t file_size, const uint64_t *checksum,
+                             irp_model *model) {
     uint64_t head_size = 0;
     IRP_TRY(irp_check_header(ck, head, file_size, &head_size));
-    IRP_REQUIRE(ck, irp_span_slice(head, 0, head_size, &head), READABLE,
-                "the header changed while it was being read");
+    IRP_REQUIRE(ck, (!checksum || head.len == head_size) && irp_span_slice(head, 0, head_size, &head),
+                READABLE, "the header changed while it was being read");
     uint64_t stored = irp_span_u64(head, IRP_HEADER_TABLES_CHECKSUM);
-    uint64_t computed = irp_checksum(irp_span_part(head, IRP_HEADER_BYTES, head.len - IRP_HEADER_BYTES));
+    uint64_t computed =
+        checksum ? *checksum
+                 : irp_checksum(irp_span_part(head, IRP_HEADER_BYTES, head.len - IRP_HEADER_BYTES));
     IRP_REQUIRE(at(ck, IRP_HEADER_TABLES_CHECKSUM), stored == computed, TABLES_CHECKSUM,
                 "the tables hash to %016" PRIx64 ", expected %016" PRIx64, computed, stored);
     model->private_.head = head;
@@ -180,9 +183,10 @@ static irp_status check_head(irp_checker *ck, irp_span head, uint64_t file_size,
     return irp_validate(ck, model);
 }
 
-irp_status irp_open_head(irp_checker *ck, irp_span head, uint64_t file_size, irp_model *model) {
+irp_status irp_open_head(irp_checker *ck, irp_span head, uint64_t file_size, const uint64_t *checksum,
+                         irp_model *model) {
     *model = (irp_model){0};
-    irp_status status = check_head(ck, head, file_size, model);
+    irp_status status = check_head(ck, head, file_size, checksum, model);
     irp_checker_clear_place(ck);
     if (status != IRP_OK) *model = (irp_model){0};
     return status;
@@ -191,7 +195,7 @@ irp_status irp_open_head(irp_checker *ck, irp_span head, uint64_t file_size, irp
 irp_status irp_open(const void *data, size_t size, const irp_options *options, irp_model *model) {
     irp_checker ck = irp_checker_make(options);
     irp_span file = data ? (irp_span){data, size} : IRP_EMPTY;
-    IRP_TRY(irp_open_head(&ck, file, file.len, model));
+    IRP_TRY(irp_open_head(&ck, file, file.len, NULL, model));
     model->private_.weights = irp_span_part(file, model->private_.head.len, model->private_.weights_size);
     if (ck.options.flags & IRP_DEFER_WEIGHTS) return IRP_OK;
     irp_status status = irp_verify_weights(model, IRP_NONE, options);

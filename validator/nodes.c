@@ -59,6 +59,7 @@ irp_status irp_bind_stored_attributes(irp_call *call, const irp_graph *graph, ui
     irp_range range = irp_node_attributes(graph, node);
     irp_attribute attributes[IRP_MAX_ROW_ATTRIBUTES];
     uint32_t count = range.end - range.begin;
+    if (count == 0 && !call->op->attributes[0].name) return IRP_OK;
     for (uint32_t a = 0; a < count && a < IRP_MAX_ROW_ATTRIBUTES; a++)
         attributes[a] = irp_stored_attribute(graph, range.begin + a);
     return irp_bind_attributes(call, attributes, count);

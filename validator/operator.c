@@ -75,18 +75,20 @@ static void make_absent(irp_operand *operand) {
 
 void irp_load_operand(const irp_graph *restrict graph, uint32_t tensor, bool with_value,
                       irp_operand *restrict operand) {
-    make_absent(operand);
-    if (tensor >= graph->tensor_count) return;
+    if (tensor >= graph->tensor_count) {
+        make_absent(operand);
+        return;
+    }
+    irp_span record = irp_tensor_record(graph, tensor);
     operand->present = true;
     operand->quantized = irp_tensor_is_quantized(graph, tensor);
+    operand->value = (irp_span){NULL, 0};
+    operand->gaps = 0;
     irp_tensor_type(graph, tensor, &operand->type);
-    if (operand->quantized) {
+    if (operand->quantized)
         operand->type.element = IRP_F32;
-    } else if (with_value) {
-        irp_span record = irp_tensor_record(graph, tensor);
-        if (irp_span_u8(record, IRP_TENSOR_ROLE) == IRP_ROLE_CONSTANT)
-            operand->value = irp_inline_buffer(graph->model, irp_span_u32(record, IRP_TENSOR_SOURCE));
-    }
+    else if (with_value && irp_span_u8(record, IRP_TENSOR_ROLE) == IRP_ROLE_CONSTANT)
+        operand->value = irp_inline_buffer(graph->model, irp_span_u32(record, IRP_TENSOR_SOURCE));
 }
 
 IRP_HOT void note_operand(irp_call *call, const irp_operand *operand) {

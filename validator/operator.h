@@ -17,7 +17,8 @@ enum { IRP_MAX_ROW_INPUTS = 9, IRP_MAX_ROW_ATTRIBUTES = 10 };
 enum {
     IRP_IN_OPTIONAL = 1 << 0,
     IRP_IN_VARIADIC = 1 << 1, /* the last of a row: one or more, or with IRP_IN_OPTIONAL none or more */
-    IRP_IN_VALUE = 1 << 2     /* the rule reads its value, where that is known */
+    IRP_IN_VALUE = 1 << 2,    /* the rule reads its value, where that is known */
+    IRP_IN_DIVISOR = 1 << 3   /* the rule loads its value for itself, if it holds integers */
 };
 
 #define IRP_RANK(rank) (1U << (rank))
@@ -30,6 +31,11 @@ typedef struct {
     char group;     /* operands with the same letter have the same element type; 0 for none */
     uint32_t ranks; /* a bit for each rank allowed; 0 allows all */
 } irp_input_spec;
+
+static inline bool irp_rule_reads_value(const irp_input_spec *spec, unsigned element) {
+    return spec->flags & IRP_IN_VALUE ||
+           (spec->flags & IRP_IN_DIVISOR && irp_element_in(element, IRP_INTEGERS));
+}
 
 /* Files hold every attribute. The defaults are for importers and the JSON form: `initial` for an int,
  * `initial_float` for a float, and empty for the rest. */

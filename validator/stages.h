@@ -33,6 +33,16 @@ void irp_check_edge_count(irp_checker *ck, const irp_graph *graph, uint64_t edge
 /* attributes.c: raises *depth to what the node's subgraphs need. */
 irp_status irp_check_attributes(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
                                 uint32_t *depth);
+/* twins.c: what a pass over nodes remembers. It starts as zeros. */
+typedef struct {
+    uint32_t proved_from; /* every node from this one on is proved; the caller keeps it so */
+    uint32_t distance;    /* from the last node that had a twin to that twin */
+    uint32_t run;         /* how many nodes in a row have had one at that distance */
+    uint32_t misses;      /* or how many have had none */
+    uint32_t last[64];    /* the last node of each operator, hashed by its code */
+} irp_twins;
+/* Whether an earlier, proved node has the same operator, attributes and operands, but for their identity. */
+bool irp_has_proved_twin(irp_twins *twins, const irp_graph *graph, uint32_t index, irp_op op);
 /* nodes.c */
 irp_status irp_check_rule(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
                           irp_node_state *state);

@@ -93,6 +93,17 @@ static irp_status check_role(irp_checker *ck, const irp_model *model, irp_span r
     return check_data(ck, model, buffer, type);
 }
 
+/* The usual tensor, settled on the record itself: a result of a known element type, neither blocked nor in a
+ * container, whose dimensions are fixed and too short to overflow. */
+IRP_HOT bool is_plain_result(irp_span record, irp_span dims) {
+    _Static_assert(IRP_TENSOR_ELEMENT == 0 && IRP_TENSOR_LAYOUT == 1 && IRP_ROLE_RESULT == 0,
+                   "all else in the first 8 bytes is zero");
+    uint64_t head = irp_span_u64(record, 0), rank = dims.len / 8, bits = 0;
+    for (size_t i = 0; i < rank; i++) bits |= irp_span_u64(irp_span_item(dims, i, 8), 0);
+    return (head & 0xFF) < IRP_ELEMENT_COUNT && head >> 8 <= (rank == 4 ? IRP_NHWC : IRP_PLAIN) &&
+           (64 - (uint64_t)__builtin_clzll(bits | 1)) * rank <= 56; /* an element has at most 2^7 bits */
+}
+
 static irp_status check_tensor(irp_checker *ck, const irp_graph *graph, uint32_t index) {
     irp_span record = irp_tensor_record(graph, index);
     unsigned unranked = irp_span_u8(record, IRP_TENSOR_UNRANKED);
@@ -129,26 +140,50 @@ static void check_use_of_data(irp_checker *ck, const irp_graph *graph, irp_span 
     *next_buffer = buffer + 1;
 }
 
-static bool check_whole_tensor(irp_checker *ck, const irp_graph *graph, uint32_t index) {
-    if (check_tensor(ck, graph, index) != IRP_OK) return false;
+IRP_HOT bool check_whole_tensor(irp_checker *restrict ck, const irp_graph *restrict graph, uint32_t index) {
+    if (!is_plain_result(irp_tensor_record(graph, index), IRP_TENSOR_PART(graph, index, DIMS_END, DIMS)) &&
+        check_tensor(ck, graph, index) != IRP_OK)
+        return false;
     if (irp_tensor_is_quantized(graph, index)) irp_check_quantization(ck, graph, index);
     return true;
 }
 
+typedef struct {
+    const irp_graph *graph;
+    bool only_results[IRP_SLICES];
+} sliced_pass;
+
 static void check_slice(irp_checker *quiet, void *context, unsigned slice) {
-    const irp_graph *graph = context;
+    sliced_pass *pass = context;
+    const irp_graph *graph = pass->graph;
     irp_range tensors = irp_slice(graph->tensor_count, slice);
-    for (uint32_t t = tensors.begin; t < tensors.end; t++) check_whole_tensor(quiet, graph, t);
+    unsigned roles = IRP_ROLE_RESULT;
+    for (uint32_t t = tensors.begin; t < tensors.end; t++) {
+        check_whole_tensor(quiet, graph, t);
+        roles |= irp_span_u8(irp_tensor_record(graph, t), IRP_TENSOR_ROLE);
+    }
+    pass->only_results[slice] = roles == IRP_ROLE_RESULT;
 }
 
-void irp_check_tensors(irp_checker *ck, const irp_graph *graph, uint32_t *next_buffer) {
-    bool clean = irp_slices_are_clean(ck, graph, check_slice, (void *)graph);
-    for (uint32_t t = 0; t < graph->tensor_count; t++) {
+static void check_in_order(irp_checker *ck, const irp_graph *graph, irp_range tensors, bool known_sound,
+                           uint32_t *next_buffer) {
+    for (uint32_t t = tensors.begin; t < tensors.end; t++) {
         ck->place.tensor = t;
         irp_span record = irp_tensor_record(graph, t);
-        if ((clean || check_whole_tensor(ck, graph, t)) &&
+        if ((known_sound || check_whole_tensor(ck, graph, t)) &&
             irp_span_u8(record, IRP_TENSOR_ROLE) != IRP_ROLE_RESULT)
             check_use_of_data(ck, graph, record, next_buffer);
     }
     ck->place.tensor = IRP_NONE;
+}
+
+void irp_check_tensors(irp_checker *ck, const irp_graph *graph, uint32_t *next_buffer) {
+    sliced_pass pass = {graph};
+    if (!irp_slices_are_clean(ck, graph, check_slice, &pass)) {
+        check_in_order(ck, graph, (irp_range){0, graph->tensor_count}, false, next_buffer);
+        return;
+    }
+    for (unsigned s = 0; s < IRP_SLICES; s++)
+        if (!pass.only_results[s])
+            check_in_order(ck, graph, irp_slice(graph->tensor_count, s), true, next_buffer);
 }

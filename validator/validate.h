@@ -10,8 +10,9 @@ IRP_MUST_USE irp_status irp_check_header(irp_checker *ck, irp_span start, uint64
                                          uint64_t *head_size);
 
 /* Validates all but the weights. The caller then sets private_.weights or private_.source, if it has them.
- * On failure *model is empty. */
-IRP_MUST_USE irp_status irp_open_head(irp_checker *ck, irp_span head, uint64_t file_size, irp_model *model);
+ * `checksum` is that of the tables, or NULL if they are still to be hashed. On failure *model is empty. */
+IRP_MUST_USE irp_status irp_open_head(irp_checker *ck, irp_span head, uint64_t file_size,
+                                      const uint64_t *checksum, irp_model *model);
 
 /* irp_finish, for an importer that has reported findings of its own to `ck`. It fails if any was an error. */
 IRP_MUST_USE irp_status irp_finish_checked(irp_builder *builder, irp_checker *ck, irp_model *model);

@@ -144,9 +144,9 @@ static irp_status check_consumers(irp_checker *restrict ck, const irp_graph *res
                                   uint32_t tensor) {
     irp_span list = IRP_TENSOR_PART(graph, tensor, CONSUMERS_END, CONSUMERS);
     uint64_t least = 0;
-    for (size_t entry = 0; entry < list.len; entry += 8) {
-        uint32_t node = irp_span_u32(list, entry + IRP_CONSUMER_NODE),
-                 slot = irp_span_u32(list, entry + IRP_CONSUMER_SLOT);
+    for (size_t i = 0; i < list.len / 8; i++) {
+        irp_span entry = irp_span_item(list, i, 8);
+        uint32_t node = irp_span_u32(entry, IRP_CONSUMER_NODE), slot = irp_span_u32(entry, IRP_CONSUMER_SLOT);
         uint64_t key = (uint64_t)node << 32 | slot;
         IRP_REQUIRE(ck, operand_at(graph, node, false, slot) == tensor, CONSUMERS,
                     "it lists input %" PRIu32 " of node %" PRIu32 " as a consumer, which does not read it",

@@ -123,6 +123,7 @@ static const char *const round_modes[] = {"up", "down", "nearest"};
 #define UNARY(code, name, input, types) ROW(code, name, rule_unary, {{input, types}}, 1, 1)
 #define ACTIVATION(code, name, ...) ROW(code, name, rule_unary, {{"X", IRP_FLOATS}}, 1, 1, {__VA_ARGS__})
 #define PAIR(types) {{"A", types, 0, 'T'}, {"B", types, 0, 'T'}}
+#define DIVISION {{"A", IRP_NUMBERS, 0, 'T'}, {"B", IRP_NUMBERS, IRP_IN_DIVISOR, 'T'}}
 #define BINARY(code, name, rule, types) ROW(code, name, rule, PAIR(types), 1, 1)
 #define VARIADIC(code, name, types) \
     ROW(code, name, rule_arithmetic, {{"data", types, IRP_IN_VARIADIC, 'T'}}, 1, 1)
@@ -176,7 +177,7 @@ ROW(DROPOUT, "Dropout", rule_dropout,
 BINARY(ADD, "Add", rule_arithmetic, IRP_NUMBERS);
 BINARY(SUB, "Sub", rule_arithmetic, IRP_NUMBERS);
 BINARY(MUL, "Mul", rule_arithmetic, IRP_NUMBERS);
-BINARY(DIV, "Div", rule_div, IRP_NUMBERS);
+ROW(DIV, "Div", rule_div, DIVISION, 1, 1);
 BINARY(EQUAL, "Equal", rule_comparison, EQUATABLE);
 BINARY(LESS, "Less", rule_comparison, IRP_NUMBERS);
 BINARY(LESS_OR_EQUAL, "LessOrEqual", rule_comparison, IRP_NUMBERS);
@@ -191,7 +192,7 @@ VARIADIC(MAX, "Max", IRP_NUMBERS);
 VARIADIC(SUM, "Sum", IRP_FLOATS);
 VARIADIC(MEAN, "Mean", IRP_FLOATS);
 
-ROW(MOD, "Mod", rule_mod, PAIR(IRP_NUMBERS), 1, 1, {IRP_FLAG("fmod", 0)});
+ROW(MOD, "Mod", rule_mod, DIVISION, 1, 1, {IRP_FLAG("fmod", 0)});
 ROW(POW, "Pow", rule_arithmetic, {{"X", IRP_FLOATS | IRP_INDICES}, {"Y", IRP_NUMBERS}}, 1, 1);
 ROW(WHERE, "Where", rule_where,
     {{"condition", IRP_T(BOOL)}, {"X", EQUATABLE | COMPLEX, 0, 'T'}, {"Y", EQUATABLE | COMPLEX, 0, 'T'}}, 1, 1);
