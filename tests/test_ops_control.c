@@ -38,6 +38,8 @@ TEST(if_checks_its_condition_and_branches) {
              {"If", "bool[]", BRANCHES, "G010", {{"f32[]=1", GIVES_0}, {"f32[]=1", "'outputs':[0,0]"}}},
              {"If", "bool[]", BRANCHES, "G010", {{"f32[]=1", GIVES_0}, {"f64[]=1", GIVES_0}}},
              {"If", "bool[] i8[] i8[1]", BRANCHES, "G010", {{"i8[]", ECHOES}, {"i8[]", ECHOES}}},
+             {"If", "i8[] i8[]", BRANCHES, "O003", {{"i8[]", ECHOES}, {"i8[]", ECHOES}}},
+             {"If", "i8[]", BRANCHES, "G010", {{"i8[]", ECHOES}, {"i8[]", ECHOES}}},
              {"If", "bool[] i8[] -", BRANCHES, "O004", {{"i8[]", ECHOES}, {"i8[]", ECHOES}}});
 }
 
@@ -178,6 +180,16 @@ TEST(scan_checks_its_attributes_and_body) {
     "{'type':'f32'" first "},{'type':'f32'" next "}]},{'inputs':[0,1],'outputs':['y'],'tensors':[{'name':'a'," \
     "'type':'f32'" first "},{'name':'b','type':'f32'" next "}],'nodes':[{'op':'Loop','inputs':[null,null,0,1]," \
     "'outputs':['y'],'attributes':{" BODY "}}]}]}"
+/* A Scan whose state is a tensor of one kind, and comes back as its capture. */
+#define KEEPING(first, next) \
+    "{'irpack':1,'graphs':[{'inputs':[0,1],'captures':[2],'outputs':[2],'tensors':[{'type':'f32'},{'type':'f32'}," \
+    "{'type':'f32'" next "}]},{'inputs':[0,1],'outputs':['y'],'tensors':[{'name':'a','type':'f32'" first "}," \
+    "{'name':'b','type':'f32'" next "}],'nodes':[{'op':'Scan','inputs':[0,0,1],'outputs':['y'],'attributes':{" SCANS(1) "}}]}]}"
+/* An If that passes one tensor to both branches, which give a constant. */
+#define IGNORING(passed, taken) \
+    "{'irpack':1,'graphs':[{'captures':[0],'outputs':[1],'tensors':[{'type':'f32'" taken "},{'type':'i8','shape':[]," \
+    "'data':[1]}]},{'inputs':[0,1],'outputs':['y'],'tensors':[{'name':'c','type':'bool'},{'name':'x','type':'f32'" passed \
+    "}],'nodes':[{'op':'If','inputs':[0,1,1],'outputs':['y'],'attributes':{'then_branch':0,'else_branch':0}}]}]}"
 #define OPTIONAL ",'containers':['optional']"
 #define TAGGED(layout) ",'shape':[1,4,1,1],'layout':'" layout "'"
 #define SEQUENCE ",'containers':['sequence']"
@@ -192,6 +204,14 @@ TEST(results_are_not_blocked_and_only_tensors_are_stacked) {
     EXPECT_JSON(CHOOSING(TAGGED("nchw"), TAGGED("nc4hw4")), "G010", "in else_branch");
     EXPECT_JSON(CHOOSING(SEQUENCE, SEQUENCE), "", "");
     EXPECT_JSON(CHOOSING(SEQUENCE, ""), "G010", "in else_branch");
+}
+
+TEST(a_state_is_not_blocked_and_a_capture_keeps_its_blocking) {
+    EXPECT_JSON(KEEPING("", TAGGED("nchw")), "", "");
+    EXPECT_JSON(KEEPING("", TAGGED("nc4hw4")), "G010", "state 0");
+    EXPECT_JSON(IGNORING(TAGGED("nc4hw4"), TAGGED("nc4hw4")), "", "");
+    EXPECT_JSON(IGNORING(TAGGED("nc4hw4"), TAGGED("nchw")), "G010", "it passes");
+    EXPECT_JSON(IGNORING(TAGGED("nchw"), TAGGED("nc4hw4")), "G010", "it passes");
 }
 
 TEST(a_carried_value_keeps_all_containers_but_an_optional) {
@@ -221,6 +241,7 @@ int main(void) {
         cmocka_unit_test(scan_slices_and_stacks_along_any_axis_in_either_direction),
         cmocka_unit_test(scan_checks_its_attributes_and_body),
         cmocka_unit_test(results_are_not_blocked_and_only_tensors_are_stacked),
+        cmocka_unit_test(a_state_is_not_blocked_and_a_capture_keeps_its_blocking),
         cmocka_unit_test(a_carried_value_keeps_all_containers_but_an_optional),
         cmocka_unit_test(after_no_iteration_a_scan_output_has_its_declared_shape),
     };

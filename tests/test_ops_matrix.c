@@ -69,6 +69,7 @@ TEST(gemm_scales_and_adds) {
 TEST(quantized_products_check_their_parameters) {
     OP_CASES(
         {"MatMulInteger", "u8[2,3] i8[3,4] u8[2] i8[4]", "", "i32[2,4]"},
+        {"MatMulInteger", "u8[2,3] i8[3,4] u8[1] i8[1]", "", "i32[2,4]"},
         {"MatMulInteger", "u8[2,3] i8[3,4] u8[3]", "", "Q003"},
         {"MatMulInteger", "u8[2,3] i8[3,4] - i8[3]", "", "Q003"},
         {"MatMulInteger", "u8[3] i8[3] u8[1] i8[1]", "", "i32[]"},

@@ -54,6 +54,7 @@ TEST(parameters_fit_the_axis_or_its_blocks) {
              {Q, "f32[2,3] f32[1,3]", "", "Q003"},
              {Q, "f32[2,n] f32[3]", "", "u8[2,n]"},
              {Q, "f32[*] f32[3]", "", "u8[*]"},
+             {Q, "f32[*] f32[1,3]", "", "Q003"},
              {DQ, "i4[2,6] f32[2,2] i4[2,2]", "'block_size': 3", "f32[2,6]"},
              {DQ, "i4[2,6] f32[2,2]", "'block_size': 2", "Q003"},
              {DQ, "i4[2,6] f32[2,2]", "'block_size': 5", "f32[2,6]"},
@@ -66,12 +67,17 @@ TEST(parameters_fit_the_axis_or_its_blocks) {
              {DQ, "i4[2,6] f32[2,2]", "'block_size': -1", "O006"},
              {DQ, "i4[2,n] f32[2,2]", "'block_size': 3", "f32[2,n]"},
              {DQ, "i4[*] f32[2,2]", "'block_size': 3", "f32[*]"},
+             {DQ, "i4[*] f32[2,2]", "'block_size': 3, 'axis': -2", "f32[*]"},
+             {DQ, "i4[*] f32[2,2]", "'block_size': 3, 'axis': -3", "Q003"},
              {DQ, "i4[*] f32[2,2]", "'block_size': 3, 'axis': 2", "Q003"});
 }
 
 TEST(scales_and_zero_points_have_usable_values) {
     OP_CASES({Q, "f32[1,2] f32[2]=1.18e-38,-3e38", "", "u8[1,2]"},
              {Q, "f32[1,2] f32[2]=1,1.17e-38", "", "Q002"},
+             {Q, "f32[1,2] f32[2]=1.17549435e-38,-1.17549435e-38", "", "u8[1,2]"},
+             {Q, "f32[2] f32[]=1.1754942e-38", "", "Q002"},
+             {Q, "f32[2] f32[]=-1.1754942e-38", "", "Q002"},
              {Q, "f32[1,2] f32[2]=1,0", "", "Q001"},
              {Q, "f32[2] i32[]=0", "", "Q001"},
              {Q, "f32[2] f16[]=inf", "", "Q001"},
@@ -79,6 +85,19 @@ TEST(scales_and_zero_points_have_usable_values) {
              {DQ, "i8[1,2] f32[2]=1,0", "", "Q002"},
              {DQ, "i8[1,2] f32[2]=1,nan", "", "Q001"},
              {DQ, "i32[1]~5 f32[]=1 i32[]=1", "", "f32[1]=4"});
+}
+
+#define OFFSET(type, hex) \
+    JSON_GRAPH("'inputs':[0,1],'outputs':['y'],'tensors':[{'name':'x','type':'" type "'},{'name':'s','type':'f32'}," \
+               "{'name':'z','type':'" type "','shape':[2],'hex':'" hex "'}]," \
+               "'nodes':[{'op':'" DQ "','inputs':[0,1,2],'outputs':['y']}]")
+
+TEST(an_eight_bit_float_has_no_offset) {
+    EXPECT_JSON(OFFSET("f8e4m3fn", "0080"), "", "");
+    EXPECT_JSON(OFFSET("f8e4m3fn", "0001"), "Q004", "zero point 1 is 0.00195");
+    EXPECT_JSON(OFFSET("f8e5m2", "8100"), "Q004", "zero point 0 is -");
+    EXPECT_JSON(OFFSET("f8e4m3fnuz", "0080"), "Q004", "zero point 1"); /* NaN, where the others have -0 */
+    EXPECT_JSON(OFFSET("u8", "0001"), "", "");
 }
 
 TEST(quantizing_rounds_to_even_and_saturates) {
@@ -117,6 +136,7 @@ int main(void) {
         cmocka_unit_test(types_come_from_the_operands_or_the_attributes),
         cmocka_unit_test(parameters_fit_the_axis_or_its_blocks),
         cmocka_unit_test(scales_and_zero_points_have_usable_values),
+        cmocka_unit_test(an_eight_bit_float_has_no_offset),
         cmocka_unit_test(quantizing_rounds_to_even_and_saturates),
         cmocka_unit_test(dequantizing_takes_each_elements_own_parameters),
         cmocka_unit_test(dynamic_parameters_span_the_values_and_zero),
