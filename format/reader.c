@@ -142,7 +142,7 @@ irp_span irp_inline_buffer(const irp_model *model, uint32_t buffer) {
 }
 
 uint64_t irp_buffer_size(const irp_model *model, uint32_t buffer) {
-    return irp_get_blob(model, buffer).size;
+    return buffer < model->buffer_count ? irp_blob_size(model, buffer) : 0;
 }
 
 const void *irp_buffer_data(const irp_model *model, uint32_t buffer) {

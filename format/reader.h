@@ -85,15 +85,18 @@ static inline irp_span irp_tensor_name(const irp_graph *graph, uint32_t index) {
     return IRP_TENSOR_PART(graph, index, NAME_END, TENSOR_NAMES);
 }
 
-/* Dimensions past the rank are left as they were. */
-IRP_HOT void irp_tensor_type(const irp_graph *graph, uint32_t index, irp_type *type) {
+/* Dimensions past the rank are left as they were. Returns a negative number if one is not fixed. */
+IRP_HOT int64_t irp_tensor_type(const irp_graph *graph, uint32_t index, irp_type *type) {
     irp_span record = irp_tensor_record(graph, index), dims = IRP_TENSOR_PART(graph, index, DIMS_END, DIMS);
     size_t rank = dims.len / 8 <= IRP_MAX_RANK ? dims.len / 8 : 0;
     type->element = irp_span_u8(record, IRP_TENSOR_ELEMENT);
     type->layout = irp_span_u8(record, IRP_TENSOR_LAYOUT);
     type->rank = (int16_t)(irp_span_u8(record, IRP_TENSOR_UNRANKED) ? IRP_UNKNOWN : (int)rank);
     type->containers = irp_span_u32(record, IRP_TENSOR_CONTAINERS);
-    if (rank) irp_span_load_i64(dims, type->dim);
+    int64_t signs = 0;
+    for (size_t i = 0; i < rank; i++)
+        signs |= type->dim[i] = (int64_t)irp_span_u64(irp_span_item(dims, i, 8), 0);
+    return signs;
 }
 
 IRP_HOT bool irp_tensor_is_quantized(const irp_graph *graph, uint32_t index) {
@@ -146,6 +149,12 @@ irp_span irp_node_op_name(const irp_graph *graph, uint32_t index);
 /* Sets the counts, names and lists of a view whose tables are in place. */
 void irp_graph_from_tables(irp_graph *graph);
 void irp_model_from_tables(irp_model *model);
+
+/* Of a buffer that exists. */
+IRP_HOT uint64_t irp_blob_size(const irp_model *model, uint32_t buffer) {
+    if (model->private_.blobs) return model->private_.blobs[buffer].size;
+    return irp_span_u64(irp_record(model->private_.table, IRP_TABLE_BUFFERS, buffer), IRP_BUFFER_SIZE);
+}
 
 /* Empty if `buffer` is out of range. */
 irp_blob irp_get_blob(const irp_model *model, uint32_t buffer);

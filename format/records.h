@@ -134,7 +134,18 @@ typedef struct {
 } irp_placement;
 
 /* Gives the offset, in its region, of the next buffer, and moves past it. False if a sum passes 63 bits. */
-IRP_MUST_USE bool irp_place_buffer(irp_placement *placement, uint64_t size, uint64_t *offset);
+IRP_MUST_USE IRP_HOT bool irp_place_buffer(irp_placement *placement, uint64_t size, uint64_t *offset) {
+    if (size <= IRP_INLINE_BYTES) { /* there are fewer than 2^32 of them */
+        *offset = placement->data_size;
+        placement->data_size += size + irp_padding(size, IRP_SECTION_ALIGN);
+        return true;
+    }
+    *offset = placement->weights_size;
+    if (size > INT64_MAX - IRP_WEIGHTS_ALIGN) return false;
+    placement->weights_size += size + irp_padding(size, IRP_WEIGHTS_ALIGN);
+    placement->piece_count += irp_ceil_div(size, IRP_PIECE_BYTES);
+    return placement->weights_size <= INT64_MAX;
+}
 
 /* XXH3, 64 bits, seed 0. */
 uint64_t irp_checksum(irp_span bytes);

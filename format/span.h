@@ -114,12 +114,6 @@ static inline uint64_t irp_span_u64(irp_span s, uint64_t offset) {
     return irp_span_uint(s, offset, 8);
 }
 
-/* Decodes a whole list of i64; `out` has room for it. */
-IRP_HOT void irp_span_load_i64(irp_span list, int64_t *out) {
-    for (size_t i = 0, count = list.len / 8; i < count; i++)
-        out[i] = (int64_t)irp_span_u64((irp_span){list.ptr + i * 8, 8}, 0);
-}
-
 /* Element `index` of a list of u32; IRP_NONE past its end. */
 static inline uint32_t irp_index_at(irp_span list, uint64_t index) {
     return index < list.len / 4 ? irp_span_u32(irp_span_item(list, index, 4), 0) : IRP_NONE;

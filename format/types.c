@@ -1,9 +1,6 @@
 #include "format/types.h"
 
-static const struct {
-    const char *name;
-    uint8_t bits;
-} elements[IRP_ELEMENT_COUNT] = {
+const irp_element_info irp_elements[IRP_ELEMENT_COUNT] = {
     [IRP_UNTYPED] = {"?", 0},
     [IRP_F32] = {"f32", 32},
     [IRP_U8] = {"u8", 8},
@@ -36,11 +33,7 @@ static const struct {
 };
 
 const char *irp_element_name(unsigned element) {
-    return elements[element < IRP_ELEMENT_COUNT ? element : IRP_UNTYPED].name;
-}
-
-unsigned irp_element_bits(unsigned element) {
-    return element < IRP_ELEMENT_COUNT ? elements[element].bits : 0;
+    return irp_elements[element < IRP_ELEMENT_COUNT ? element : IRP_UNTYPED].name;
 }
 
 void irp_integer_range(unsigned element, int64_t *least, int64_t *greatest) {

@@ -122,8 +122,8 @@ static irp_status check_sections(irp_checker *ck, irp_model *model) {
     return check_zero(ck, head, end, head.len);
 }
 
-static irp_status check_buffer(irp_checker *ck, const irp_model *model, uint32_t index,
-                               irp_placement *placement) {
+IRP_HOT irp_status check_buffer(irp_checker *restrict ck, const irp_model *restrict model, uint32_t index,
+                                irp_placement *placement) {
     irp_span head = model->private_.head, data = model->private_.table[IRP_TABLE_DATA];
     irp_span record = irp_record(model->private_.table, IRP_TABLE_BUFFERS, index);
     uint64_t size = irp_span_u64(record, IRP_BUFFER_SIZE), offset = irp_span_u64(record, IRP_BUFFER_OFFSET);
@@ -140,7 +140,7 @@ static irp_status check_buffer(irp_checker *ck, const irp_model *model, uint32_t
     IRP_REQUIRE(ck, first_piece == pieces, BUFFER_PLACE,
                 "buffer %" PRIu32 " has first piece %" PRIu64 ", expected %" PRIu64, index, first_piece,
                 pieces);
-    if (size == 0 || size > IRP_INLINE_BYTES) return IRP_OK;
+    if (size % IRP_SECTION_ALIGN == 0 || size > IRP_INLINE_BYTES) return IRP_OK;
     uint64_t start = (uint64_t)(data.ptr - head.ptr);
     return check_zero(ck, head, start + offset + size, start + placement->data_size);
 }

@@ -59,35 +59,114 @@ irp_status irp_bind_stored_attributes(irp_call *call, const irp_graph *graph, ui
     irp_range range = irp_node_attributes(graph, node);
     irp_attribute attributes[IRP_MAX_ROW_ATTRIBUTES];
     uint32_t count = range.end - range.begin;
-    if (count == 0 && !call->op->attributes[0].name) return IRP_OK;
     for (uint32_t a = 0; a < count && a < IRP_MAX_ROW_ATTRIBUTES; a++)
         attributes[a] = irp_stored_attribute(graph, range.begin + a);
     return irp_bind_attributes(call, attributes, count);
 }
 
-irp_status irp_check_rule(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
-                          irp_node_state *state) {
+IRP_HOT bool is_in_range(const irp_attribute_spec *spec, irp_span values) {
+    for (size_t i = 0; i < values.len / 8; i++) {
+        int64_t value = (int64_t)irp_span_u64(irp_span_item(values, i, 8), 0);
+        if (value < spec->least || value > spec->greatest) return false;
+    }
+    return values.len % 8 == 0;
+}
+
+bool irp_bind_usual_attributes(irp_call *restrict call, const irp_graph *restrict graph, uint32_t index,
+                               const irp_op_info *op) {
+    const irp_span *tables = graph->private_.table;
+    irp_range range = irp_node_attributes(graph, index);
+    uint32_t count = range.end - range.begin;
+    if (!op->rule || count > IRP_MAX_ROW_ATTRIBUTES ||
+        (count < IRP_MAX_ROW_ATTRIBUTES && op->attributes[count].name))
+        return false;
+    if (count == 0) return true;
+    const unsigned bytes = irp_record_bytes(IRP_TABLE_ATTRIBUTES);
+    irp_span records =
+        irp_span_part(tables[IRP_TABLE_ATTRIBUTES], (uint64_t)range.begin * bytes, count * bytes);
+    irp_span values = tables[IRP_TABLE_ATTRIBUTE_VALUES];
+    uint32_t names = irp_child_range(tables, IRP_TABLE_ATTRIBUTES, range.begin, IRP_ATTRIBUTE_NAME_END).begin;
+    uint32_t begin =
+        irp_child_range(tables, IRP_TABLE_ATTRIBUTES, range.begin, IRP_ATTRIBUTE_VALUE_END).begin;
+    for (uint32_t a = 0; a < count; a++) {
+        const irp_attribute_spec *spec = &op->attributes[a];
+        irp_span record = irp_span_item(records, a, bytes), *value = &call->attribute[a];
+        uint32_t kind = irp_span_u32(record, IRP_ATTRIBUTE_KIND),
+                 end = irp_span_u32(record, IRP_ATTRIBUTE_VALUE_END);
+        if (kind != spec->kind || irp_span_u32(record, IRP_ATTRIBUTE_NAME_END) != names || end < begin ||
+            end > values.len)
+            return false;
+        *value = (irp_span){values.ptr + begin, end - begin};
+        begin = end;
+        bool sound = kind == IRP_ATTR_INTS || (kind == IRP_ATTR_INT && value->len == 8)
+                         ? is_in_range(spec, *value)
+                         : kind == IRP_ATTR_FLOAT && value->len == 4;
+        if (!sound) return false;
+    }
+    return true;
+}
+
+/* The usual node meets its row at first sight: it has one output, no list of inputs and no graph, and its
+ * inputs are tensors of a known rank and of the types asked for. Any other is left to irp_apply_rule. */
+IRP_HOT bool load_usual_inputs(irp_call *restrict call, const irp_graph *restrict graph, irp_span inputs) {
+    const irp_op_info *op = call->op;
+    if (call->output_count != 1 || op->min_outputs != 1 || irp_index_at(call->outputs, 0) == IRP_NONE ||
+        op->flags & IRP_OP_CALLS)
+        return false;
+    uint32_t i = 0;
+    int64_t signs = 0;
+    unsigned group = 0, shared = IRP_UNTYPED;
+    for (const irp_input_spec *spec = op->inputs; i < IRP_MAX_ROW_INPUTS && spec->name; i++, spec++) {
+        irp_operand *operand = &call->in[i];
+        uint32_t tensor = irp_index_at(inputs, i);
+        if (tensor >= graph->tensor_count) {
+            if ((spec->flags & (IRP_IN_OPTIONAL | IRP_IN_VARIADIC)) != IRP_IN_OPTIONAL ||
+                (spec->group && (unsigned)spec->group != group))
+                return false;
+            irp_make_absent(operand);
+            if (spec->group) operand->type.element = (uint8_t)shared;
+            continue;
+        }
+        signs |= irp_load_present(graph, tensor, spec->flags & IRP_IN_VALUE, operand);
+        const irp_type *type = &operand->type;
+        if (type->rank < 0 || type->containers || !irp_element_in(type->element, spec->types) ||
+            (spec->ranks && !(spec->ranks >> type->rank & 1)) || type->layout == IRP_NC4HW4 ||
+            (type->layout != IRP_PLAIN && op->flags & IRP_OP_SPATIAL))
+            return false;
+        call->quantized |= operand->quantized;
+        if (!spec->group) continue;
+        if (group && ((unsigned)spec->group != group || type->element != shared)) return false;
+        group = (unsigned)spec->group;
+        shared = type->element;
+    }
+    if (call->input_count > i) return false;
+    call->all_fixed = signs >= 0;
+    return true;
+}
+
+irp_status irp_check_rule(irp_checker *restrict ck, const irp_graph *restrict graph, uint32_t index,
+                          const irp_node *node, irp_call *restrict call, bool bound, irp_node_state *state) {
     stored_node stored = {graph, node->inputs, true};
-    irp_call call;
-    irp_begin_call(&call, ck, irp_get_op(node->op), graph->model, irp_index_count(node->inputs),
-                   node->outputs);
-    call.load = load_input;
-    call.yield = compare_result;
-    call.context = &stored;
+    const irp_op_info *op = irp_get_op(node->op);
+    irp_begin_call(call, ck, op, graph->model, irp_index_count(node->inputs), node->outputs);
+    call->load = load_input;
+    call->yield = compare_result;
+    call->context = &stored;
     *state = IRP_UNCHECKED;
-    IRP_TRY(irp_bind_stored_attributes(&call, graph, index));
-    if (node->op == IRP_OP_CUSTOM) return check_custom(&call, graph, irp_node_attributes(graph, index));
-    IRP_TRY(irp_apply_rule(&call));
-    if (call.quantized && (call.op->flags & IRP_OP_BIASED)) irp_check_bias_scale(ck, graph, index, node);
-    *state = call.all_fixed && stored.all_derived ? IRP_PROVED : IRP_DEFERRED;
+    if (!bound) IRP_TRY(irp_bind_stored_attributes(call, graph, index));
+    if (node->op == IRP_OP_CUSTOM) return check_custom(call, graph, irp_node_attributes(graph, index));
+    IRP_TRY(load_usual_inputs(call, graph, node->inputs) ? op->rule(call) : irp_apply_rule(call));
+    if (call->quantized && (op->flags & IRP_OP_BIASED)) irp_check_bias_scale(ck, graph, index, node);
+    *state = call->all_fixed && stored.all_derived ? IRP_PROVED : IRP_DEFERRED;
     return IRP_OK;
 }
 
 irp_node_state irp_get_node_state(const irp_graph *graph, uint32_t index) {
     irp_checker quiet = irp_checker_make(NULL);
     irp_node node;
+    irp_call call;
     irp_node_state state = IRP_UNCHECKED;
     if (irp_get_node(graph, index, &node) && irp_get_op(node.op))
-        irp_check_rule(&quiet, graph, index, &node, &state);
+        irp_check_rule(&quiet, graph, index, &node, &call, false, &state);
     return state;
 }

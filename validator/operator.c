@@ -2,7 +2,7 @@
 #include "validator/operator.h"
 
 #define TABLE_ROW(name, code) [code] = &irp_op_##name,
-static const irp_op_info *const table[] = {IRP_OPERATORS(TABLE_ROW)};
+const irp_op_info *const irp_ops[IRP_OP_CODES] = {IRP_OPERATORS(TABLE_ROW)};
 
 const irp_op_info irp_op_CUSTOM = {"Custom", .max_outputs = IRP_MAX_OPERANDS,
                                    .attributes = {{"format", IRP_ATTR_STRING},
@@ -10,17 +10,13 @@ const irp_op_info irp_op_CUSTOM = {"Custom", .max_outputs = IRP_MAX_OPERANDS,
                                                   IRP_REQUIRED("name", IRP_ATTR_STRING, 0, 0),
                                                   IRP_INT("version", INT64_MIN, INT64_MAX, 0)}};
 
-const irp_op_info *irp_get_op(unsigned code) {
-    return code < IRP_COUNT(table) ? table[code] : NULL;
-}
-
 const char *irp_op_name(irp_op op) {
     return irp_get_op(op) ? irp_get_op(op)->name : NULL;
 }
 
 irp_op irp_find_op(irp_span name) {
-    for (unsigned code = 0; code < IRP_COUNT(table); code++)
-        if (table[code] && irp_span_is(name, table[code]->name)) return (irp_op)code;
+    for (unsigned code = 0; code < IRP_OP_CODES; code++)
+        if (irp_ops[code] && irp_span_is(name, irp_ops[code]->name)) return (irp_op)code;
     return (irp_op)0;
 }
 
@@ -63,32 +59,12 @@ irp_status irp_bind_attributes(irp_call *call, const irp_attribute *attributes, 
     return IRP_OK;
 }
 
-static void make_absent(irp_operand *operand) {
-    operand->present = operand->quantized = false;
-    operand->value = (irp_span){NULL, 0};
-    operand->gaps = 0;
-    operand->type.element = IRP_UNTYPED;
-    operand->type.layout = IRP_PLAIN;
-    operand->type.rank = IRP_UNKNOWN;
-    operand->type.containers = 0;
-}
-
 void irp_load_operand(const irp_graph *restrict graph, uint32_t tensor, bool with_value,
                       irp_operand *restrict operand) {
-    if (tensor >= graph->tensor_count) {
-        make_absent(operand);
-        return;
-    }
-    irp_span record = irp_tensor_record(graph, tensor);
-    operand->present = true;
-    operand->quantized = irp_tensor_is_quantized(graph, tensor);
-    operand->value = (irp_span){NULL, 0};
-    operand->gaps = 0;
-    irp_tensor_type(graph, tensor, &operand->type);
-    if (operand->quantized)
-        operand->type.element = IRP_F32;
-    else if (with_value && irp_span_u8(record, IRP_TENSOR_ROLE) == IRP_ROLE_CONSTANT)
-        operand->value = irp_inline_buffer(graph->model, irp_span_u32(record, IRP_TENSOR_SOURCE));
+    if (tensor < graph->tensor_count)
+        irp_load_present(graph, tensor, with_value, operand);
+    else
+        irp_make_absent(operand);
 }
 
 IRP_HOT void note_operand(irp_call *call, const irp_operand *operand) {
@@ -222,7 +198,7 @@ IRP_HOT irp_status check_input(irp_call *call, uint32_t index, const irp_input_s
 static irp_status check_inputs(irp_call *call, uint32_t row_inputs) {
     const irp_input_spec *specs = call->op->inputs;
     uint32_t given = row_inputs < call->input_count ? row_inputs : call->input_count;
-    for (uint32_t i = given; i < row_inputs; i++) make_absent(&call->in[i]);
+    for (uint32_t i = given; i < row_inputs; i++) irp_make_absent(&call->in[i]);
     for (uint32_t i = 0; i < given; i++) {
         call->load(call, i, specs[i].flags & IRP_IN_VALUE, &call->in[i]);
         if (call->in[i].present) note_operand(call, &call->in[i]);

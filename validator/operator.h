@@ -86,8 +86,14 @@ typedef struct {
 IRP_OPERATORS(IRP_OP_ROW)
 #undef IRP_OP_ROW
 
+enum { IRP_OP_CODES = 256 };
+extern const irp_op_info *const irp_ops[IRP_OP_CODES];
+
 /* NULL for a code that this release does not know. */
-const irp_op_info *irp_get_op(unsigned code);
+static inline const irp_op_info *irp_get_op(unsigned code) {
+    return code < IRP_OP_CODES ? irp_ops[code] : NULL;
+}
+
 /* 0 if no operator has this name. */
 irp_op irp_find_op(irp_span name);
 unsigned irp_op_attribute_count(const irp_op_info *op);
@@ -137,6 +143,33 @@ irp_status irp_bind_attributes(irp_call *call, const irp_attribute *attributes, 
 irp_status irp_bind_stored_attributes(irp_call *call, const irp_graph *graph, uint32_t node);
 /* Enforces the row, then runs the rule. */
 irp_status irp_apply_rule(irp_call *call);
+
+static inline void irp_make_absent(irp_operand *operand) {
+    operand->present = operand->quantized = false;
+    operand->value = (irp_span){NULL, 0};
+    operand->gaps = 0;
+    operand->type.element = IRP_UNTYPED;
+    operand->type.layout = IRP_PLAIN;
+    operand->type.rank = IRP_UNKNOWN;
+    operand->type.containers = 0;
+}
+
+/* irp_load_operand for a tensor in range. Returns a negative number if a dimension is not fixed. */
+IRP_HOT int64_t irp_load_present(const irp_graph *restrict graph, uint32_t tensor, bool with_value,
+                                 irp_operand *restrict operand) {
+    irp_span record = irp_tensor_record(graph, tensor);
+    operand->present = true;
+    operand->quantized = irp_tensor_is_quantized(graph, tensor);
+    operand->value = (irp_span){NULL, 0};
+    operand->gaps = 0;
+    int64_t signs = irp_tensor_type(graph, tensor, &operand->type);
+    if (operand->quantized)
+        operand->type.element = IRP_F32;
+    else if (with_value && irp_span_u8(record, IRP_TENSOR_ROLE) == IRP_ROLE_CONSTANT)
+        operand->value = irp_inline_buffer(graph->model, irp_span_u32(record, IRP_TENSOR_SOURCE));
+    return signs;
+}
+
 /* An operand from a tensor's record, for `load`; IRP_NONE gives an absent one. */
 void irp_load_operand(const irp_graph *graph, uint32_t tensor, bool with_value, irp_operand *operand);
 

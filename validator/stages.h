@@ -43,8 +43,11 @@ typedef struct {
 } irp_twins;
 /* Whether an earlier, proved node has the same operator, attributes and operands, but for their identity. */
 bool irp_has_proved_twin(irp_twins *twins, const irp_graph *graph, uint32_t index, irp_op op);
-/* nodes.c */
+/* nodes.c: sets call->attribute if the node's attributes are all numbers, and as its row asks. Nothing is
+ * then left to check in them. */
+bool irp_bind_usual_attributes(irp_call *call, const irp_graph *graph, uint32_t index, const irp_op_info *op);
+/* `call` is room to work in; `bound` says that it has the attributes already. */
 irp_status irp_check_rule(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
-                          irp_node_state *state);
+                          irp_call *call, bool bound, irp_node_state *state);
 
 #endif

@@ -93,15 +93,30 @@ static irp_status check_role(irp_checker *ck, const irp_model *model, irp_span r
     return check_data(ck, model, buffer, type);
 }
 
-/* The usual tensor, settled on the record itself: a result of a known element type, neither blocked nor in a
- * container, whose dimensions are fixed and too short to overflow. */
-IRP_HOT bool is_plain_result(irp_span record, irp_span dims) {
-    _Static_assert(IRP_TENSOR_ELEMENT == 0 && IRP_TENSOR_LAYOUT == 1 && IRP_ROLE_RESULT == 0,
-                   "all else in the first 8 bytes is zero");
-    uint64_t head = irp_span_u64(record, 0), rank = dims.len / 8, bits = 0;
-    for (size_t i = 0; i < rank; i++) bits |= irp_span_u64(irp_span_item(dims, i, 8), 0);
-    return (head & 0xFF) < IRP_ELEMENT_COUNT && head >> 8 <= (rank == 4 ? IRP_NHWC : IRP_PLAIN) &&
-           (64 - (uint64_t)__builtin_clzll(bits | 1)) * rank <= 56; /* an element has at most 2^7 bits */
+/* Nearly every tensor is settled on its record: a result, or a constant of numbers, that is neither blocked
+ * nor in a container, and whose dimensions are too short to overflow. */
+IRP_HOT bool is_usual(const irp_model *model, irp_span record, irp_span dims) {
+    _Static_assert(IRP_TENSOR_UNRANKED == 3 && IRP_TENSOR_CONTAINERS == 4, "they end the first 8 bytes");
+    unsigned element = irp_span_u8(record, IRP_TENSOR_ELEMENT),
+             layout = irp_span_u8(record, IRP_TENSOR_LAYOUT);
+    uint64_t role = irp_span_u64(record, 0) >> 8 * IRP_TENSOR_ROLE, rank = dims.len / 8, count = 1,
+             largest = 1, signs = 0;
+    if (element >= IRP_ELEMENT_COUNT ||
+        (layout != IRP_PLAIN && (rank != 4 || layout > IRP_WKHC || (layout > IRP_NHWC && layout < IRP_CHKW))))
+        return false;
+    for (size_t i = 0; i < rank; i++) {
+        uint64_t dim = irp_span_u64(irp_span_item(dims, i, 8), 0);
+        count *= dim;
+        signs |= dim;
+        largest |= dim + 1; /* so that an unknown one adds nothing */
+    }
+    if ((64 - (uint64_t)__builtin_clzll(largest)) * rank > 56)
+        return false; /* an element has 2^7 bits at most */
+    if (role != IRP_ROLE_CONSTANT) return role == IRP_ROLE_RESULT;
+    uint32_t buffer = irp_span_u32(record, IRP_TENSOR_SOURCE);
+    uint64_t width = irp_element_bits(element) / 8;
+    return irp_span_u32(record, IRP_TENSOR_SLOT) == 0 && buffer < model->buffer_count && width &&
+           signs <= INT64_MAX && irp_blob_size(model, buffer) == count * width;
 }
 
 static irp_status check_tensor(irp_checker *ck, const irp_graph *graph, uint32_t index) {
@@ -141,7 +156,8 @@ static void check_use_of_data(irp_checker *ck, const irp_graph *graph, irp_span 
 }
 
 IRP_HOT bool check_whole_tensor(irp_checker *restrict ck, const irp_graph *restrict graph, uint32_t index) {
-    if (!is_plain_result(irp_tensor_record(graph, index), IRP_TENSOR_PART(graph, index, DIMS_END, DIMS)) &&
+    if (!is_usual(graph->model, irp_tensor_record(graph, index),
+                  IRP_TENSOR_PART(graph, index, DIMS_END, DIMS)) &&
         check_tensor(ck, graph, index) != IRP_OK)
         return false;
     if (irp_tensor_is_quantized(graph, index)) irp_check_quantization(ck, graph, index);
@@ -165,8 +181,8 @@ static void check_slice(irp_checker *quiet, void *context, unsigned slice) {
     pass->only_results[slice] = roles == IRP_ROLE_RESULT;
 }
 
-static void check_in_order(irp_checker *ck, const irp_graph *graph, irp_range tensors, bool known_sound,
-                           uint32_t *next_buffer) {
+IRP_HOT void check_in_order(irp_checker *restrict ck, const irp_graph *restrict graph, irp_range tensors,
+                            bool known_sound, uint32_t *next_buffer) {
     for (uint32_t t = tensors.begin; t < tensors.end; t++) {
         ck->place.tensor = t;
         irp_span record = irp_tensor_record(graph, t);

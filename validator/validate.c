@@ -41,7 +41,9 @@ static void check_policy(irp_checker *ck, irp_node_state state) {
 static bool check_node(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
                        graph_pass *pass) {
     uint32_t depth = 0;
-    bool known = check_operator(ck, graph, index, node, &depth) == IRP_OK;
+    irp_call call;
+    bool usual = irp_get_op(node->op) && irp_bind_usual_attributes(&call, graph, index, irp_get_op(node->op));
+    bool known = usual || check_operator(ck, graph, index, node, &depth) == IRP_OK;
     if (depth > 0) known &= pass->callees_sound;
     if (depth > pass->depth) pass->depth = depth;
     bool wired = irp_check_operands(ck, graph, index, node, &pass->edges) == IRP_OK;
@@ -52,7 +54,7 @@ static bool check_node(irp_checker *ck, const irp_graph *graph, uint32_t index, 
         !(operands_are_sound(graph, node->inputs) && operands_are_sound(graph, node->outputs)))
         return false;
     irp_node_state state;
-    if (irp_check_rule(ck, graph, index, node, &state) != IRP_OK) return false;
+    if (irp_check_rule(ck, graph, index, node, &call, usual, &state) != IRP_OK) return false;
     pass->counts[state]++;
     /* After a fault, an importer leaves values of unknown shape behind, so being deferred says nothing. */
     bool tainted = state == IRP_DEFERRED && graph->model->private_.origins && ck->status != IRP_OK;
@@ -145,12 +147,14 @@ static void check_graph(irp_checker *ck, irp_model *model, const irp_graph *grap
 static irp_status total_buffers(irp_checker *ck, irp_model *model, uint32_t used) {
     IRP_REQUIRE(ck, used == model->buffer_count, BUFFER_INDEX, "no tensor uses buffer %" PRIu32, used);
     irp_placement placement = {0};
+    uint64_t total = 0;
     for (uint32_t b = 0; b < model->buffer_count; b++) {
-        uint64_t size = irp_buffer_size(model, b), offset;
+        uint64_t size = irp_blob_size(model, b), offset;
         IRP_REQUIRE(ck, irp_place_buffer(&placement, size, &offset), SIZE_OVERFLOW,
                     "the buffers' total size overflows");
-        model->data_bytes += size;
+        total += size;
     }
+    model->data_bytes = total;
     IRP_TRY(irp_check_record_count(ck, IRP_TABLE_DATA, placement.data_size));
     return irp_check_record_count(ck, IRP_TABLE_PIECES, placement.piece_count * 8);
 }
