@@ -84,6 +84,7 @@ typedef struct onnx_node {
     /* translate.c: the attributes that will be stored, their values end to end, and their sources. */
     irp_vector stored, stored_values, stored_sources;
     irp_vector precedents; /* precedent.c; empty for a short list */
+    uint32_t misses;       /* nodes since one followed a precedent */
 } onnx_node;
 
 static inline bool onnx_stopped(const onnx_import *import) {
@@ -189,7 +190,7 @@ typedef struct {
 } onnx_precedent;
 void irp_onnx_keep_precedents(onnx_node *node, uint32_t list_length);
 /* Where the precedent for a wired node is kept, if it has one. NULL if such a node can have none. */
-onnx_precedent *irp_onnx_find_precedent(const onnx_node *node);
+onnx_precedent *irp_onnx_find_precedent(onnx_node *node);
 /* Emits the node and sets its result, if it is like the precedent. */
 bool irp_onnx_follow_precedent(onnx_node *node, const onnx_precedent *precedent);
 

@@ -4,6 +4,9 @@
 #include "convert/onnx/importer.h"
 
 enum { LEAST_NODES = 16, PRECEDENT_BITS = 8 };
+/* After this many nodes without a precedent, only some are tried, so that a graph without any loses little.
+ */
+enum { PATIENCE = 1024, SPARSE_TRIES = 17 };
 
 void irp_onnx_keep_precedents(onnx_node *node, uint32_t list_length) {
     if (list_length < LEAST_NODES) return;
@@ -28,7 +31,8 @@ static uint64_t hash_node(const onnx_node *node) {
     return hash;
 }
 
-onnx_precedent *irp_onnx_find_precedent(const onnx_node *node) {
+onnx_precedent *irp_onnx_find_precedent(onnx_node *node) {
+    if (++node->misses > PATIENCE && node->misses % SPARSE_TRIES) return NULL;
     const irp_pb_slot *field = node->field;
     const irp_result *result = IRP_ITEMS(node->results, irp_result);
     if (!node->precedents.len || node->results.len != sizeof *result || !result->present ||
@@ -50,5 +54,6 @@ bool irp_onnx_follow_precedent(onnx_node *node, const onnx_precedent *precedent)
                        IRP_ITEMS(node->results, irp_result)))
         return false;
     irp_set_origin(draft, (irp_origin){precedent->op_type, node->index});
+    node->misses = 0;
     return true;
 }
