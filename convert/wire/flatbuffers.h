@@ -1,0 +1,42 @@
+/* Reading FlatBuffers. A file is first verified against a description of its schema. The accessors are safe
+ * without that too: whatever lies outside the file reads as absent. No heap, no recursion, no alignment. */
+#ifndef IRP_CONVERT_WIRE_FLATBUFFERS_H
+#define IRP_CONVERT_WIRE_FLATBUFFERS_H
+
+#include "convert/import.h"
+
+typedef struct irp_fb_schema irp_fb_schema;
+
+/* An absent table, in which every field is absent, is all zeros. */
+typedef struct {
+    irp_span file;
+    uint32_t offset; /* in the file */
+    irp_span fields; /* of its vtable: a u16 for each field */
+} irp_fb_table;
+
+/* Checks all that the official verifier checks, within a budget of work, and gives the root. It fetches every
+ * byte that the accessors can reach, but for the content of vectors that the schema marks as payloads. */
+IRP_MUST_USE irp_status irp_fb_verify(const irp_input *input, irp_checker *ck, const irp_fb_schema *schema,
+                                      irp_fb_table *root);
+
+/* Fields are numbered from 0 in the schema's order; a union takes two numbers, its type and then its value.
+ * `width` is in bytes. */
+bool irp_fb_has(irp_fb_table table, unsigned field);
+int64_t irp_fb_int(irp_fb_table table, unsigned field, unsigned width, int64_t otherwise);
+uint64_t irp_fb_uint(irp_fb_table table, unsigned field, unsigned width, uint64_t otherwise);
+float irp_fb_float(irp_fb_table table, unsigned field, float otherwise);
+irp_fb_table irp_fb_child(irp_fb_table table, unsigned field);
+/* The bytes of a vector of scalars or structs, or of a string (width 1); empty if it is absent. */
+irp_span irp_fb_vector(irp_fb_table table, unsigned field, unsigned width);
+
+/* Vectors of tables and of strings. Past the end, an absent table and an empty string. */
+uint32_t irp_fb_count(irp_fb_table table, unsigned field);
+irp_fb_table irp_fb_item(irp_fb_table table, unsigned field, uint32_t index);
+irp_span irp_fb_string_item(irp_fb_table table, unsigned field, uint32_t index);
+
+/* Element `index` of a vector of i32; 0 past its end. */
+static inline int32_t irp_fb_i32_at(irp_span vector, uint64_t index) {
+    return (int32_t)irp_span_u32(irp_span_item(vector, index, 4), 0);
+}
+
+#endif
