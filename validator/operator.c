@@ -106,8 +106,7 @@ irp_status irp_take_captures(irp_call *call, irp_span graphs) {
     return IRP_OK;
 }
 
-static irp_status check_count(irp_checker *ck, const char *what, uint32_t count, uint32_t least,
-                              uint32_t most) {
+irp_status irp_check_count(irp_checker *ck, const char *what, uint32_t count, uint32_t least, uint32_t most) {
     IRP_REQUIRE(ck, count >= least && count <= most, ARITY, "it has %" PRIu32 " %s, expected %s%" PRIu32,
                 count, what,
                 least == most   ? ""
@@ -125,8 +124,8 @@ static irp_status check_arity(irp_call *call, uint32_t *row_inputs) {
         if (!(op->inputs[count].flags & IRP_IN_OPTIONAL)) least = count + 1;
     bool variadic = count && (op->inputs[count - 1].flags & IRP_IN_VARIADIC);
     *row_inputs = count;
-    IRP_TRY(check_count(call->ck, "inputs", call->input_count, least, variadic ? UINT32_MAX : count));
-    IRP_TRY(check_count(call->ck, "outputs", call->output_count, op->min_outputs, op->max_outputs));
+    IRP_TRY(irp_check_count(call->ck, "inputs", call->input_count, least, variadic ? UINT32_MAX : count));
+    IRP_TRY(irp_check_count(call->ck, "outputs", call->output_count, op->min_outputs, op->max_outputs));
     for (uint32_t i = 0; i < op->min_outputs; i++)
         IRP_REQUIRE(call->ck, irp_index_at(call->outputs, i) != IRP_NONE, OPERAND_ABSENT,
                     "output %" PRIu32 " is absent", i);

@@ -141,6 +141,8 @@ static inline void irp_begin_call(irp_call *call, irp_checker *ck, const irp_op_
 /* Checks the count and kinds of a node's attributes and their ranges, and sets call->attribute. */
 irp_status irp_bind_attributes(irp_call *call, const irp_attribute *attributes, uint32_t count);
 irp_status irp_bind_stored_attributes(irp_call *call, const irp_graph *graph, uint32_t node);
+/* A node has from `least` to `most` of `what`: its inputs or its outputs. */
+irp_status irp_check_count(irp_checker *ck, const char *what, uint32_t count, uint32_t least, uint32_t most);
 /* Enforces the row, then runs the rule. */
 irp_status irp_apply_rule(irp_call *call);
 

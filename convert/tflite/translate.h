@@ -1,0 +1,81 @@
+/* What the translators of TFLite's builtin operators share. builtins.c has the table. */
+#ifndef IRP_CONVERT_TFLITE_TRANSLATE_H
+#define IRP_CONVERT_TFLITE_TRANSLATE_H
+
+#include "convert/compose.h"
+#include "convert/tflite/builtins.h"
+
+typedef struct irp_builtin irp_builtin;
+
+typedef struct {
+    irp_composer c;
+    irp_tflite_node *node;
+    const irp_builtin *row;
+    irp_result *out; /* node->results */
+    bool declined;
+} irp_translation;
+
+/* It runs once the row has been enforced. A failed step need not show in its status. */
+typedef irp_status irp_translator(irp_translation *t);
+
+enum {
+    IRP_TFL_NEEDS_OPTIONS = 1 << 0, /* zeros, which runtimes take for absent options, make no sense */
+    IRP_TFL_REAL = 1 << 1,          /* input 0 and the result hold floats, or are quantized */
+    IRP_TFL_SAME_TYPE = 1 << 2,     /* every result is stored as input 0 is */
+    IRP_TFL_PAIR = 1 << 3,          /* input 1 is stored as input 0 is */
+    IRP_TFL_MOVES = 1 << 4          /* kernels copy elements of input 0, whatever they stand for */
+};
+
+enum { IRP_TFL_MANY = IRP_MAX_OPERANDS, IRP_TFL_TAGGED_INPUTS = 3 };
+
+struct irp_builtin {
+    irp_translator *translate;
+    uint16_t min_inputs, max_inputs;
+    uint16_t min_outputs, max_outputs;
+    uint8_t options; /* its member of BuiltinOptions; 0 if that has no fields, so that nothing reads it */
+    uint8_t flags;
+    irp_op op;            /* for a translator that several rows share */
+    uint32_t optional;    /* bit i: input i may be -1 */
+    uint32_t indices;     /* bit i: input i holds i32 or i64, without quantization parameters */
+    irp_type_set foreign; /* kernels take a bare input 0 of these types, and our operators do not */
+    uint8_t layouts[IRP_TFL_TAGGED_INPUTS], output_layout;
+};
+
+/* Leaves the operator unchecked. Nothing may have been added to the draft. */
+static inline irp_status irp_tfl_decline(irp_translation *t) {
+    t->declined = true;
+    return IRP_OK;
+}
+
+/* IRP_NONE past the end. */
+static inline uint32_t irp_tfl_input(const irp_translation *t, uint32_t index) {
+    return index < t->node->inputs.count ? t->node->inputs.at[index] : IRP_NONE;
+}
+
+static inline irp_operand irp_tfl_operand(irp_translation *t, uint32_t index) {
+    return irp_compose_operand(&t->c, irp_tfl_input(t, index));
+}
+
+static inline irp_tensor irp_tfl_stored(irp_translation *t, uint32_t index) {
+    return irp_compose_stored(&t->c, irp_tfl_input(t, index));
+}
+
+/* Fields of the options whose default is 0: an int, and a bool or an enum. */
+static inline int64_t irp_tfl_int(const irp_translation *t, unsigned field) {
+    return irp_fb_int(t->node->options, field, 4, 0);
+}
+
+static inline unsigned irp_tfl_byte(const irp_translation *t, unsigned field) {
+    return (unsigned)irp_fb_uint(t->node->options, field, 1, 0);
+}
+
+/* Adds the step that gives the one result. */
+static inline irp_status irp_tfl_finish(irp_translation *t, const irp_step *step) {
+    irp_compose_into(&t->c, step, t->out, 1);
+    return IRP_OK;
+}
+
+/* Reads an ActivationFunctionType. SIGN_BIT declines, so ask `declined` afterwards. */
+irp_status irp_tfl_activation(irp_translation *t, unsigned field, irp_fused *activation);
+
+#endif
