@@ -10,7 +10,7 @@
 
 const corpus_case corpus_operators[] = {
     {"O001-code", "#65535 >; end;"},
-    {"O001-layout", UNARY("f32[1,1,1,1] layout=nhwc", "f32[*]", "MaxPool x > y kernel_shape=ints:1,1")},
+    {"T009-result-order", UNARY("f32[1,1,1,1] layout=nhwc", "f32[*]", "MaxPool x > y kernel_shape=ints:1,1")},
     {"O002-code-0", "#0 >; end;"},
     {"O002-custom-without-name", "Custom >; end;"},
     {"O003-inputs", UNARY("f32[]", "f32[]", "Add x > y")},

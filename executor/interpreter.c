@@ -9,6 +9,7 @@ typedef struct {
     const irp_graph *graph;
     irp_value **value; /* by tensor; NULL before it is needed, and after its last reader */
     bool *is_output;
+    bool is_entry; /* its inputs and outputs pass as they are stored */
 } frame;
 
 typedef struct {
@@ -27,12 +28,6 @@ const irp_kernel *irp_find_kernel(irp_op op) {
     return NULL;
 }
 
-static irp_status require_unquantized(const frame *f, uint32_t tensor) {
-    IRP_REQUIRE(&f->machine->ck, !irp_tensor_is_quantized(f->graph, tensor), RUNNABLE,
-                "the executor does not run tensors that carry quantization parameters");
-    return IRP_OK;
-}
-
 static irp_status decode_buffer(const frame *f, uint32_t buffer, irp_value *value) {
     irp_blob blob = irp_get_blob(f->graph->model, buffer);
     if (blob.data) return irp_decode(f->machine, (irp_span){blob.data, (size_t)blob.size}, value);
@@ -41,6 +36,16 @@ static irp_status decode_buffer(const frame *f, uint32_t buffer, irp_value *valu
     const char *failure = irp_read_blob(&blob, 0, bytes, (size_t)blob.size);
     IRP_REQUIRE(&f->machine->ck, !failure, READABLE, "cannot read its data: %s", failure);
     return irp_decode(f->machine, (irp_span){bytes, (size_t)blob.size}, value);
+}
+
+/* A variable without data starts as zeros, which a quantized one stores as its zero points. */
+static irp_status initialize(frame *f, const irp_tensor *tensor, irp_value **value) {
+    irp_type type = tensor->type;
+    bool zero_points = tensor->buffer == IRP_NONE && tensor->quantization.scheme != IRP_UNQUANTIZED;
+    if (zero_points) type.element = IRP_F32;
+    IRP_TRY(irp_new_value(f->machine, &type, value));
+    if (zero_points) return irp_quantize(f->machine, &tensor->quantization, tensor->type.element, value);
+    return tensor->buffer == IRP_NONE ? IRP_OK : decode_buffer(f, tensor->buffer, *value);
 }
 
 /* Constants, variables and defaults are decoded when they are first read. */
@@ -52,13 +57,33 @@ static irp_status fetch(frame *f, uint32_t index, irp_value **value) {
         ck->place.tensor = index;
         IRP_REQUIRE(ck, tensor.buffer != IRP_NONE || tensor.role == IRP_ROLE_VARIABLE, RUNNABLE,
                     "it has no data");
-        IRP_TRY(require_unquantized(f, index));
-        IRP_TRY(irp_new_value(f->machine, &tensor.type, &f->value[index]));
-        if (tensor.buffer != IRP_NONE) IRP_TRY(decode_buffer(f, tensor.buffer, f->value[index]));
+        IRP_TRY(initialize(f, &tensor, &f->value[index]));
         ck->place.tensor = IRP_NONE;
     }
     *value = f->value[index];
     return irp_spend(f->machine, (uint64_t)(*value)->count);
+}
+
+/* Gives a reference to what a tensor stands for, even on failure; nothing for IRP_NONE. */
+static irp_status read_tensor(frame *f, uint32_t index, bool as_stored, irp_value **value) {
+    irp_value *stored = NULL, *scales = NULL, *zero_points = NULL;
+    IRP_TRY(fetch(f, index, &stored));
+    *value = irp_retain(stored);
+    if (!stored || as_stored || !irp_tensor_is_quantized(f->graph, index)) return IRP_OK;
+    irp_quantization q = irp_tensor_quantization(f->graph, index);
+    if (q.scheme == IRP_PER_BLOCK) {
+        IRP_TRY(fetch(f, q.scales, &scales));
+        IRP_TRY(fetch(f, q.zero_points, &zero_points));
+    }
+    return irp_dequantize(f->machine, &q, scales, zero_points, value);
+}
+
+/* Makes a value, whose type agrees with what the tensor stands for, into what it stores. */
+static irp_status convert_to_stored(const frame *f, uint32_t index, irp_value **value) {
+    irp_tensor tensor;
+    if (!irp_get_tensor(f->graph, index, &tensor) || tensor.quantization.scheme == IRP_UNQUANTIZED)
+        return irp_round_to_single(f->machine, value);
+    return irp_quantize(f->machine, &tensor.quantization, tensor.type.element, value);
 }
 
 static void load_input(const irp_call *call, uint32_t index, bool with_value, irp_operand *operand) {
@@ -75,11 +100,10 @@ static void load_input(const irp_call *call, uint32_t index, bool with_value, ir
 static irp_status check_against_declared(running_node *node, uint32_t index, const irp_type *type) {
     irp_call *call = node->step.call;
     uint32_t tensor = irp_index_at(call->outputs, index);
-    irp_type declared;
-    irp_tensor_type(node->frame->graph, tensor, &declared);
+    irp_operand declared;
+    irp_load_operand(node->frame->graph, tensor, false, &declared);
     call->ck->place.tensor = tensor;
-    IRP_TRY(require_unquantized(node->frame, tensor));
-    IRP_TRY(irp_check_result(call, index, &declared, type));
+    IRP_TRY(irp_check_result(call, index, &declared.type, type));
     call->ck->place.tensor = IRP_NONE;
     return IRP_OK;
 }
@@ -90,13 +114,16 @@ static irp_status make_output(irp_call *call, uint32_t index, const irp_type *ty
     IRP_TRY(irp_check_size(call, index, type));
     if (call->op->flags & IRP_OP_CALLS) return IRP_OK;
     IRP_TRY(check_against_declared(node, index, type));
-    return irp_new_value(node->step.machine, type, &node->step.out[index]);
+    irp_type seen = *type;
+    if (call->channels_last && seen.rank == 4) irp_turn(&seen, IRP_TURNED);
+    seen.layout = IRP_PLAIN;
+    return irp_new_value(node->step.machine, &seen, &node->step.out[index]);
 }
 
 static irp_status gather_inputs(running_node *node, irp_span inputs) {
     irp_machine *machine = node->step.machine;
     for (uint32_t i = 0; i < irp_index_count(inputs); i++) {
-        IRP_TRY(fetch(node->frame, irp_index_at(inputs, i), &node->step.in[i]));
+        IRP_TRY(read_tensor(node->frame, irp_index_at(inputs, i), false, &node->step.in[i]));
         const irp_value *value = node->step.in[i];
         if (!value || i >= IRP_MAX_ROW_INPUTS || !(node->step.call->op->inputs[i].flags & IRP_IN_VALUE))
             continue;
@@ -109,20 +136,40 @@ static irp_status gather_inputs(running_node *node, irp_span inputs) {
     return IRP_OK;
 }
 
+/* The rule has seen the operands of a spatial operator turned, and so must the kernel. */
+static irp_status turn_inputs(irp_step *step) {
+    for (uint32_t i = 0; i < step->call->input_count && i < IRP_MAX_ROW_INPUTS; i++)
+        if (step->call->in[i].type.layout & IRP_TURNED)
+            IRP_TRY(irp_turn_value(step->machine, step->call->in[i].type.layout, &step->in[i]));
+    return IRP_OK;
+}
+
+static irp_status finish_output(running_node *node, uint32_t index) {
+    const irp_call *call = node->step.call;
+    irp_value **out = &node->step.out[index];
+    uint32_t tensor = irp_index_at(call->outputs, index);
+    if (!*out || tensor == IRP_NONE) return IRP_OK;
+    bool calls = call->op->flags & IRP_OP_CALLS;
+    if (calls) IRP_TRY(check_against_declared(node, index, &(*out)->type));
+    if (call->channels_last && (*out)->type.rank == 4)
+        IRP_TRY(irp_unturn_value(node->step.machine, IRP_NHWC | IRP_TURNED, out));
+    if (calls || irp_tensor_is_quantized(node->frame->graph, tensor))
+        return convert_to_stored(node->frame, tensor, out);
+    for (int64_t c = 0; c < (*out)->count; c++)
+        (*out)->cell[c] = irp_narrow((*out)->type.element, (*out)->cell[c]);
+    return IRP_OK;
+}
+
 static irp_status compute(running_node *node, const irp_kernel *kernel) {
     irp_step *step = &node->step;
-    bool calls = step->call->op->flags & IRP_OP_CALLS, any_cells = calls;
+    bool any_cells = step->call->op->flags & IRP_OP_CALLS;
+    IRP_TRY(gather_inputs(node, node->inputs));
     IRP_TRY(irp_apply_rule(step->call));
+    if (step->call->op->flags & IRP_OP_SPATIAL) IRP_TRY(turn_inputs(step));
     for (uint32_t i = 0; i < step->call->output_count; i++)
         any_cells |= step->out[i] && step->out[i]->count > 0;
     if (any_cells) IRP_TRY(kernel->run(step));
-    for (uint32_t i = 0; i < step->call->output_count; i++) {
-        irp_value *out = step->out[i];
-        if (!out || irp_index_at(step->call->outputs, i) == IRP_NONE) continue;
-        if (calls) IRP_TRY(check_against_declared(node, i, &out->type));
-        for (int64_t c = 0; !calls && c < out->count; c++)
-            out->cell[c] = irp_narrow(out->type.element, out->cell[c]);
-    }
+    for (uint32_t i = 0; i < step->call->output_count; i++) IRP_TRY(finish_output(node, i));
     return IRP_OK;
 }
 
@@ -169,8 +216,8 @@ static irp_status run_node(frame *f, uint32_t index, const irp_node *stored) {
     call.context = &node;
     IRP_TRY(irp_bind_stored_attributes(&call, f->graph, index));
     for (uint32_t a = 0; a < stored->attribute_count; a++) IRP_TRY(irp_spend(machine, call.attribute[a].len));
-    IRP_TRY(gather_inputs(&node, stored->inputs));
     irp_status status = compute(&node, kernel);
+    for (uint32_t i = 0; i < irp_index_count(stored->inputs); i++) irp_release(machine, &node.step.in[i]);
     store_outputs(f, stored->outputs, node.step.out);
     release_dead(f, index, stored->inputs);
     release_dead(f, index, stored->outputs);
@@ -184,11 +231,14 @@ static irp_status take_inputs(frame *f, irp_value *const *inputs) {
         uint32_t tensor = ck->place.tensor = irp_index_at(f->graph->inputs, i);
         irp_type declared;
         irp_tensor_type(f->graph, tensor, &declared);
-        IRP_TRY(require_unquantized(f, tensor));
+        if (!f->is_entry && irp_tensor_is_quantized(f->graph, tensor)) declared.element = IRP_F32;
         IRP_REQUIRE(ck, irp_types_agree(&declared, &inputs[i]->type), BODY_FIT,
                     "input %" PRIu32 " is declared %s, but given %s", i, IRP_TYPE(ck, &declared),
                     IRP_TYPE(ck, &inputs[i]->type));
         f->value[tensor] = irp_retain(inputs[i]);
+        if (f->is_entry) continue;
+        IRP_TRY(irp_spend(f->machine, (uint64_t)inputs[i]->count));
+        IRP_TRY(convert_to_stored(f, tensor, &f->value[tensor]));
     }
     ck->place.tensor = IRP_NONE;
     return IRP_OK;
@@ -207,22 +257,19 @@ static irp_status run_frame(frame *f, irp_value *const *inputs, irp_value **outp
         irp_drop_scratch(f->machine, mark);
     }
     f->machine->ck.place.node = IRP_NONE;
-    for (uint32_t i = 0; i < output_count; i++) {
-        irp_value *value = NULL;
-        IRP_TRY(fetch(f, irp_index_at(graph->outputs, i), &value));
-        outputs[i] = irp_retain(value);
-    }
+    for (uint32_t i = 0; i < output_count; i++)
+        IRP_TRY(read_tensor(f, irp_index_at(graph->outputs, i), f->is_entry, &outputs[i]));
     return IRP_OK;
 }
 
-irp_status irp_run_graph(irp_machine *machine, const irp_graph *graph, irp_value *const *inputs,
-                         irp_value **outputs) {
+static irp_status run_graph(irp_machine *machine, const irp_graph *graph, bool is_entry,
+                            irp_value *const *inputs, irp_value **outputs) {
     size_t mark = machine->scratch.len;
     void *memory = NULL;
     IRP_TRY(irp_spend(machine, OVERHEAD_STEPS + (uint64_t)irp_index_count(graph->outputs)));
     IRP_TRY(
         irp_borrow(machine, (uint64_t)graph->tensor_count * (sizeof(irp_value *) + sizeof(bool)), &memory));
-    frame f = {machine, graph, memory, (bool *)((irp_value **)memory + graph->tensor_count)};
+    frame f = {machine, graph, memory, (bool *)((irp_value **)memory + graph->tensor_count), is_entry};
     irp_checker *ck = &machine->ck;
     const irp_graph *caller = ck->graph;
     uint32_t calling_node = ck->place.node;
@@ -233,4 +280,14 @@ irp_status irp_run_graph(irp_machine *machine, const irp_graph *graph, irp_value
     for (uint32_t t = 0; t < graph->tensor_count; t++) irp_release(machine, &f.value[t]);
     irp_drop_scratch(machine, mark);
     return status;
+}
+
+irp_status irp_run_graph(irp_machine *machine, const irp_graph *graph, irp_value *const *inputs,
+                         irp_value **outputs) {
+    return run_graph(machine, graph, false, inputs, outputs);
+}
+
+irp_status irp_run_entry_graph(irp_machine *machine, const irp_graph *graph, irp_value *const *inputs,
+                               irp_value **outputs) {
+    return run_graph(machine, graph, true, inputs, outputs);
 }

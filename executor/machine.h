@@ -39,9 +39,27 @@ uint64_t irp_encoded_size(const irp_machine *machine, const irp_value *value);
 /* `out` is zeroed, and has irp_encoded_size bytes. */
 void irp_encode(const irp_machine *machine, const irp_value *value, uint8_t *out);
 
+/* forms.c: between a value as its tensor stores it and as operators see it. Each replaces *value, of which
+ * the caller has a reference; on failure it is left as it was. */
+/* Integers to the f32 value that they stand for, whose cells keep the precision of a double. `scales` and
+ * `zero_points` are the constants of a scheme by blocks, or NULL. */
+irp_status irp_dequantize(irp_machine *machine, const irp_quantization *q, const irp_value *scales,
+                          const irp_value *zero_points, irp_value **value);
+/* And back, per tensor or per axis. */
+irp_status irp_quantize(irp_machine *machine, const irp_quantization *q, unsigned element, irp_value **value);
+/* Rounds an f32 value to single precision, if it has more. */
+irp_status irp_round_to_single(irp_machine *machine, irp_value **value);
+/* A value of rank 4 from its stored order to an operator's, and back. `layout` is that of the turned type. */
+irp_status irp_turn_value(irp_machine *machine, unsigned layout, irp_value **value);
+irp_status irp_unturn_value(irp_machine *machine, unsigned layout, irp_value **value);
+
 /* interpreter.c: `inputs` are borrowed, and NULL takes a default. `outputs` start as NULL, and those that are
- * set are the caller's to release, even on failure. */
+ * set are the caller's to release, even on failure. Quantized tensors pass as the reals that they stand for.
+ */
 irp_status irp_run_graph(irp_machine *machine, const irp_graph *graph, irp_value *const *inputs,
                          irp_value **outputs);
+/* The same, but they pass as their stored integers. */
+irp_status irp_run_entry_graph(irp_machine *machine, const irp_graph *graph, irp_value *const *inputs,
+                               irp_value **outputs);
 
 #endif

@@ -57,8 +57,9 @@ static irp_status take_input(job *j, uint32_t index) {
     return irp_decode(&j->machine, given->bytes, j->value[index]);
 }
 
-static irp_status give_outputs(irp_machine *machine, irp_value *const *values, uint32_t count,
+static irp_status give_outputs(irp_machine *machine, const irp_graph *graph, irp_value *const *values,
                                irp_outputs **outputs) {
+    uint32_t count = irp_index_count(graph->outputs);
     uint64_t size = sizeof(irp_outputs) + (uint64_t)count * sizeof(irp_array);
     for (uint32_t i = 0; i < count; i++) {
         machine->over_budget =
@@ -74,6 +75,8 @@ static irp_status give_outputs(irp_machine *machine, irp_value *const *values, u
     uint8_t *bytes = (uint8_t *)&all->array[count];
     for (uint32_t i = 0; i < count; i++) {
         all->array[i] = (irp_array){values[i]->type, {bytes, (size_t)irp_encoded_size(machine, values[i])}};
+        all->array[i].type.layout =
+            irp_span_u8(irp_tensor_record(graph, irp_index_at(graph->outputs, i)), IRP_TENSOR_LAYOUT);
         irp_encode(machine, values[i], bytes);
         bytes += all->array[i].bytes.len;
     }
@@ -87,8 +90,8 @@ static irp_status run_job(job *j, irp_outputs **outputs) {
     irp_checker_enter(ck, &j->graph);
     for (uint32_t i = 0; i < inputs; i++) IRP_TRY(take_input(j, i));
     ck->place.tensor = IRP_NONE;
-    IRP_TRY(irp_run_graph(&j->machine, &j->graph, j->value, j->value + inputs));
-    return give_outputs(&j->machine, j->value + inputs, irp_index_count(j->graph.outputs), outputs);
+    IRP_TRY(irp_run_entry_graph(&j->machine, &j->graph, j->value, j->value + inputs));
+    return give_outputs(&j->machine, &j->graph, j->value + inputs, outputs);
 }
 
 static irp_status run_entry(job *j, const irp_model *model, irp_outputs **outputs) {

@@ -101,6 +101,8 @@ static void put_container(text *t, uint8_t code) {
 
 char *irp_type_text(const irp_model *model, const irp_type *type, char *out, size_t capacity) {
     text t = text_begin(out, capacity);
+    irp_type stored = irp_unturned(type);
+    type = &stored;
     for (uint32_t rest = type->containers; rest; rest >>= 8) put_container(&t, (uint8_t)rest);
     put(&t, irp_element_name(type->element));
     put(&t, type->rank < 0 ? "[*" : "[");

@@ -51,6 +51,24 @@ const char *irp_layout_name(unsigned layout) {
     return layout < IRP_COUNT(names) ? names[layout] : NULL;
 }
 
+/* clang-format off */
+const uint8_t irp_axis_places[IRP_WKHC + 1][4] = {
+    {0, 1, 2, 3}, {0, 1, 2, 3}, {0, 3, 1, 2}, {0, 1, 2, 3}, [IRP_CHKW] =
+    {2, 0, 1, 3}, {3, 0, 1, 2}, {1, 0, 2, 3}, {1, 0, 3, 2}, {3, 0, 2, 1}, {2, 0, 3, 1},
+    {2, 1, 0, 3}, {3, 1, 0, 2}, {1, 2, 0, 3}, {1, 3, 0, 2}, {3, 2, 0, 1}, {2, 3, 0, 1},
+    {0, 1, 2, 3}, {0, 1, 3, 2}, {0, 2, 1, 3}, {0, 3, 1, 2}, {0, 2, 3, 1}, {0, 3, 2, 1},
+    {3, 1, 2, 0}, {2, 1, 3, 0}, {3, 2, 1, 0}, {2, 3, 1, 0}, {1, 2, 3, 0}, {1, 3, 2, 0}};
+/* clang-format on */
+
+irp_type irp_unturned(const irp_type *type) {
+    irp_type stored = *type;
+    if (!(type->layout & IRP_TURNED) || type->rank != 4) return stored;
+    for (unsigned axis = 0; axis < 4; axis++)
+        stored.dim[irp_stored_axis(type->layout, axis)] = type->dim[axis];
+    stored.layout &= IRP_TAG_BITS;
+    return stored;
+}
+
 /* What one element adds to a buffer's fixed part: a string adds its u64 end. */
 static unsigned slot_bits(unsigned element) {
     unsigned bits = irp_element_bits(element);

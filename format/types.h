@@ -51,6 +51,36 @@ void irp_integer_range(unsigned element, int64_t *least, int64_t *greatest);
 /* "plain", "nhwc", "kchw"; NULL if the code is not defined. */
 const char *irp_layout_name(unsigned layout);
 
+static inline bool irp_is_filter_order(unsigned layout) {
+    return layout >= IRP_CHKW;
+}
+
+/* By layout tag: where N, C, H and W, or K, C, H and W, stand among the dimensions. */
+extern const uint8_t irp_axis_places[IRP_WKHC + 1][4];
+
+/* A spatial operator sees a tagged operand turned into its own order. These marks are then added to the tag,
+ * so that a message can show the type as it is stored. No file holds them. */
+enum { IRP_TURNED = 0x40, IRP_TURNED_C_FIRST = 0xC0 /* to C, K, H, W */, IRP_TAG_BITS = 0x1F };
+
+/* Where axis `axis` of a turned type, whose tag and marks are `layout`, is stored. */
+static inline unsigned irp_stored_axis(unsigned layout, unsigned axis) {
+    return irp_axis_places[layout & IRP_TAG_BITS][axis < 2 && layout >= IRP_TURNED_C_FIRST ? !axis : axis];
+}
+
+/* For a tagged type of rank 4. */
+static inline void irp_turn(irp_type *type, unsigned mark) {
+    const uint8_t *place = irp_axis_places[type->layout & IRP_TAG_BITS];
+    int64_t first = type->dim[place[0]], second = type->dim[place[1]], height = type->dim[place[2]];
+    type->dim[3] = type->dim[place[3]];
+    type->dim[2] = height;
+    type->dim[mark == IRP_TURNED] = second;
+    type->dim[mark != IRP_TURNED] = first;
+    type->layout |= (uint8_t)mark;
+}
+
+/* The type as it is stored, whether or not it is turned. */
+irp_type irp_unturned(const irp_type *type);
+
 #define IRP_UNKNOWN_TYPE ((irp_type){.rank = IRP_UNKNOWN})
 
 /* Whether the rank and every dimension are fixed. */

@@ -68,8 +68,16 @@ static void warn_of_stale_hint(irp_checker *ck, const irp_result *result, const 
     ck->mute_warnings = muted;
 }
 
+/* The tag of a result whose source gives it no shape. */
+static uint8_t own_layout(const irp_call *call, const irp_type *computed) {
+    return call->channels_last && computed->rank == 4 ? IRP_NHWC : IRP_PLAIN;
+}
+
 static irp_status reconcile(irp_call *call, uint32_t index, irp_result *result, const irp_type *computed) {
-    irp_type *declared = &result->declared, meant = *declared;
+    irp_type *declared = &result->declared;
+    if (declared->rank < 0) declared->layout = own_layout(call, computed);
+    irp_type meant = *declared, shapeless = irp_open_type(computed->element, IRP_UNKNOWN);
+    if (irp_order_is_open(call, declared)) computed = &shapeless;
     bool quantized = result->quantization.scheme != IRP_UNQUANTIZED;
     if (quantized) meant.element = IRP_F32;
     irp_span outer_name = call->ck->place.tensor_name;
@@ -102,7 +110,7 @@ static irp_status settle_result(irp_call *call, uint32_t index, const irp_type *
     e->foldable = result->quantization.scheme == IRP_UNQUANTIZED && irp_type_is_fixed(computed);
     if (!irp_is_undeclared(result)) return reconcile(call, index, result, computed);
     *type = *computed;
-    type->layout = IRP_PLAIN;
+    type->layout = own_layout(call, computed);
     return IRP_OK;
 }
 

@@ -1,6 +1,8 @@
 /* Running a stored node's rule, and comparing its results with the declared ones. */
 #include "validator/stages.h"
 
+enum { MAX_F32_COUNT_BITS = 58 }; /* with fewer than 2^58 elements, its size in bits fits in 63 */
+
 typedef struct {
     const irp_graph *graph;
     irp_span inputs;
@@ -12,27 +14,38 @@ static void load_input(const irp_call *call, uint32_t index, bool with_value, ir
     irp_load_operand(node->graph, irp_index_at(node->inputs, index), with_value, operand);
 }
 
-/* The usual case, settled on the record itself: a plain tensor of exactly this fixed type. Its size has been
- * checked with the tensor. */
-static bool is_declared_as(const irp_graph *graph, uint32_t tensor, const irp_type *type) {
-    irp_span record = irp_tensor_record(graph, tensor), dims = IRP_TENSOR_PART(graph, tensor, DIMS_END, DIMS);
-    _Static_assert(IRP_TENSOR_ELEMENT == 0 && IRP_PLAIN == 0 && IRP_ROLE_RESULT == 0,
+/* Whether a result whose record starts with `head` has the tag that its operator asks for. */
+IRP_HOT bool is_tagged_as(const irp_call *call, uint64_t head, int rank) {
+    _Static_assert(IRP_TENSOR_ELEMENT == 0 && IRP_TENSOR_LAYOUT == 1 && IRP_ROLE_RESULT == 0,
                    "all else in the first 8 bytes is zero");
-    if (irp_span_u64(record, 0) != type->element || type->element == IRP_UNTYPED || type->containers ||
-        type->rank != (int64_t)(dims.len / 8) || irp_tensor_is_quantized(graph, tensor))
+    uint64_t layout = head >> 8;
+    if (call->channels_last) return layout == IRP_NHWC && rank == 4;
+    return layout <= IRP_NCHW || (layout == IRP_NHWC && !(call->op->flags & IRP_OP_SPATIAL));
+}
+
+/* The usual case, settled on the record itself: a tensor that stands for exactly this fixed type. Its size
+ * has been checked with the tensor; that of the f32 behind a quantized one fits if no dimension is large. */
+static bool is_declared_as(const irp_call *call, const irp_graph *graph, uint32_t tensor,
+                           const irp_type *type) {
+    irp_span record = irp_tensor_record(graph, tensor), dims = IRP_TENSOR_PART(graph, tensor, DIMS_END, DIMS);
+    uint64_t head = irp_span_u64(record, 0);
+    bool quantized = irp_tensor_is_quantized(graph, tensor);
+    if ((quantized ? IRP_F32 : head & 0xFF) != type->element || type->element == IRP_UNTYPED ||
+        type->containers || type->rank != (int64_t)(dims.len / 8) || !is_tagged_as(call, head, type->rank))
         return false;
-    uint64_t differences = 0, signs = 0;
+    uint64_t differences = 0, bits = 1;
     for (size_t i = 0; i < dims.len / 8; i++) {
         differences |= irp_span_u64(irp_span_item(dims, i, 8), 0) ^ (uint64_t)type->dim[i];
-        signs |= (uint64_t)type->dim[i];
+        bits |= (uint64_t)type->dim[i];
     }
-    return differences == 0 && signs <= INT64_MAX;
+    return differences == 0 &&
+           (quantized ? (64 - __builtin_clzll(bits)) * type->rank <= MAX_F32_COUNT_BITS : bits <= INT64_MAX);
 }
 
 static irp_status compare_result(irp_call *call, uint32_t index, const irp_type *computed) {
     stored_node *node = call->context;
     uint32_t tensor = irp_index_at(call->outputs, index);
-    if (is_declared_as(node->graph, tensor, computed)) return IRP_OK;
+    if (is_declared_as(call, node->graph, tensor, computed)) return IRP_OK;
     IRP_TRY(irp_check_size(call, index, computed));
     irp_operand declared;
     irp_load_operand(node->graph, tensor, false, &declared);
@@ -130,8 +143,10 @@ IRP_HOT bool load_usual_inputs(irp_call *restrict call, const irp_graph *restric
         signs |= irp_load_present(graph, tensor, spec->flags & IRP_IN_VALUE, operand);
         const irp_type *type = &operand->type;
         if (type->rank < 0 || type->containers || !irp_element_in(type->element, spec->types) ||
-            (spec->ranks && !(spec->ranks >> type->rank & 1)) || type->layout == IRP_NC4HW4 ||
-            (type->layout != IRP_PLAIN && op->flags & IRP_OP_SPATIAL))
+            (spec->ranks && !(spec->ranks >> type->rank & 1)))
+            return false;
+        if (type->layout != IRP_PLAIN &&
+            (op->flags & IRP_OP_SPATIAL ? !irp_turn_input(call, i, spec) : type->layout == IRP_NC4HW4))
             return false;
         call->quantized |= operand->quantized;
         if (!spec->group) continue;

@@ -143,13 +143,20 @@ static const char *type_remark(irp_rule rule) {
     return rule == IRP_RULE_QUANT_MISSING ? " (it has no quantization parameters)" : "";
 }
 
-static irp_status check_layout(irp_call *call, const char *name, const irp_type *type) {
+static irp_status check_unblocked(irp_call *call, const char *name, const irp_type *type) {
     IRP_REQUIRE(call->ck, type->layout != IRP_NC4HW4, LAYOUT,
                 "%s is %s, and this operator takes no blocked tensor", name, IRP_TYPE(call->ck, type));
-    IRP_REQUIRE(call->ck,
-                !(call->op->flags & IRP_OP_SPATIAL) || type->layout == IRP_NCHW || type->layout == IRP_KCHW,
-                OP_KNOWN, "%s is %s, a layout that this release does not support for this operator", name,
-                IRP_TYPE(call->ck, type));
+    return IRP_OK;
+}
+
+static irp_status turn_inputs(irp_call *call, uint32_t given) {
+    for (uint32_t i = 0; i < given; i++) {
+        const irp_input_spec *spec = &call->op->inputs[i];
+        const irp_type *type = &call->in[i].type;
+        IRP_REQUIRE(call->ck, type->layout == IRP_PLAIN || irp_turn_input(call, i, spec), LAYOUT,
+                    "%s is %s, expected the layout of %s", spec->name, IRP_TYPE(call->ck, type),
+                    spec->flags & IRP_IN_FILTER ? "a filter, such as khwc" : "an activation, nchw or nhwc");
+    }
     return IRP_OK;
 }
 
@@ -184,7 +191,7 @@ IRP_HOT irp_status check_input(irp_call *call, uint32_t index, const irp_input_s
         return IRP_OK;
     }
     IRP_TRY(check_element(call, spec, type, groups));
-    if (type->layout != IRP_PLAIN) IRP_TRY(check_layout(call, spec->name, type));
+    IRP_TRY(check_unblocked(call, spec->name, type));
     if (!spec->ranks || type->rank < 0 || (spec->ranks >> type->rank & 1)) return IRP_OK;
     int least = __builtin_ctz(spec->ranks), most = 31 - __builtin_clz(spec->ranks);
     return IRP_FAIL(call->ck, OPERAND_RANK, "%s is %s, expected rank %d%s", spec->name,
@@ -214,7 +221,7 @@ static irp_status check_inputs(irp_call *call, uint32_t row_inputs) {
     for (uint32_t i = 0; i < row_inputs; i++)
         if (call->in[i].type.element == IRP_UNTYPED && specs[i].group)
             call->in[i].type.element = groups[specs[i].group & 31];
-    return IRP_OK;
+    return call->op->flags & IRP_OP_SPATIAL ? turn_inputs(call, given) : IRP_OK;
 }
 
 irp_status irp_apply_rule(irp_call *call) {
@@ -234,10 +241,39 @@ irp_status irp_check_size(irp_call *call, uint32_t index, const irp_type *type) 
     return IRP_OK;
 }
 
+irp_status irp_yield_channels_last(irp_call *call, uint32_t index, const irp_type *type) {
+    if (type->rank != 4) return call->yield(call, index, type);
+    irp_type stored; /* only the dimensions in use are set */
+    stored.element = type->element;
+    stored.layout = IRP_NHWC;
+    stored.rank = 4;
+    stored.containers = 0;
+    stored.dim[0] = type->dim[0];
+    stored.dim[1] = type->dim[2];
+    stored.dim[2] = type->dim[3];
+    stored.dim[3] = type->dim[1];
+    return call->yield(call, index, &stored);
+}
+
+static irp_status check_result_order(irp_call *call, uint32_t index, const irp_type *declared,
+                                     const irp_type *computed) {
+    bool follows = call->channels_last && computed->rank == 4
+                       ? declared->layout == IRP_NHWC
+                       : declared->layout == IRP_PLAIN || declared->layout == IRP_NCHW;
+    IRP_REQUIRE(call->ck, follows, LAYOUT, "output %" PRIu32 " is declared %s, but has the layout of %s, %s",
+                index, IRP_TYPE(call->ck, declared), call->op->inputs[0].name,
+                call->channels_last ? "nhwc" : "nchw");
+    return IRP_OK;
+}
+
 irp_status irp_check_result(irp_call *call, uint32_t index, const irp_type *declared,
                             const irp_type *computed) {
-    if (declared->layout != IRP_PLAIN) IRP_TRY(check_layout(call, "the result", declared));
-    if (irp_types_agree(declared, computed)) return IRP_OK;
+    IRP_TRY(check_unblocked(call, "the result", declared));
+    bool open = irp_order_is_open(call, declared);
+    if (call->op->flags & IRP_OP_SPATIAL && !open)
+        IRP_TRY(check_result_order(call, index, declared, computed));
+    if (irp_elements_agree(declared, computed) && (open || irp_shapes_agree(declared, computed)))
+        return IRP_OK;
     irp_rule rule = type_rule(call, declared, computed->element == IRP_F32, IRP_RULE_RESULT_TYPE);
     return irp_violation(call->ck, rule, "output %" PRIu32 " is declared %s, but computed %s%s", index,
                          IRP_TYPE(call->ck, declared), IRP_TYPE(call->ck, computed), type_remark(rule));

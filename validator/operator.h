@@ -18,7 +18,9 @@ enum {
     IRP_IN_OPTIONAL = 1 << 0,
     IRP_IN_VARIADIC = 1 << 1, /* the last of a row: one or more, or with IRP_IN_OPTIONAL none or more */
     IRP_IN_VALUE = 1 << 2,    /* the rule reads its value, where that is known */
-    IRP_IN_DIVISOR = 1 << 3   /* the rule loads its value for itself, if it holds integers */
+    IRP_IN_DIVISOR = 1 << 3,  /* the rule loads its value for itself, if it holds integers */
+    IRP_IN_FILTER = 1 << 4,   /* of a spatial operator: its tag, if any, is a filter order */
+    IRP_IN_C_FIRST = 1 << 5   /* a filter that the rule sees as CKHW, and not as KCHW */
 };
 
 #define IRP_RANK(rank) (1U << (rank))
@@ -64,7 +66,7 @@ typedef struct {
 /* clang-format on */
 
 enum {
-    IRP_OP_SPATIAL = 1 << 0, /* gives meaning to axes, so it takes no layout tags but NCHW and KCHW */
+    IRP_OP_SPATIAL = 1 << 0, /* follows layout tags: its rule and kernel see every operand in ONNX's order */
     IRP_OP_BIASED = 1 << 1,  /* input 2 is added to the products of inputs 0 and 1 */
     IRP_OP_CALLS = 1 << 2    /* has graph attributes, whose captures follow its own inputs */
 };
@@ -120,9 +122,10 @@ struct irp_call {
     irp_operand in[IRP_MAX_ROW_INPUTS]; /* one for each input of the row; of a variadic list, the first */
     void (*load)(const irp_call *call, uint32_t index, bool with_value, irp_operand *operand);
     irp_status (*yield)(irp_call *call, uint32_t index, const irp_type *type);
-    void *context;  /* of `load` and `yield` */
-    bool all_fixed; /* every operand's type and shape is known */
-    bool quantized; /* some operand is */
+    void *context;      /* of `load` and `yield` */
+    bool all_fixed;     /* every operand's type and shape is known */
+    bool quantized;     /* some operand is */
+    bool channels_last; /* the operator is spatial and input 0 is NHWC, so its results of rank 4 are too */
 };
 
 /* The caller then sets `load`, `yield` and `context`. A call is too large to clear for every node. */
@@ -135,7 +138,23 @@ static inline void irp_begin_call(irp_call *call, irp_checker *ck, const irp_op_
     call->output_count = irp_index_count(outputs);
     call->outputs = outputs;
     call->all_fixed = true;
-    call->quantized = false;
+    call->quantized = call->channels_last = false;
+}
+
+/* Turns input `index` of a spatial operator, which has a tag, into the rule's order. False, with nothing
+ * done, if the tag does not suit the input. */
+IRP_HOT bool irp_turn_input(irp_call *call, uint32_t index, const irp_input_spec *spec) {
+    irp_type *type = &call->in[index].type;
+    if (type->rank != 4) return false;
+    if (spec->flags & IRP_IN_FILTER) {
+        if (!irp_is_filter_order(type->layout)) return false;
+        irp_turn(type, spec->flags & IRP_IN_C_FIRST ? IRP_TURNED_C_FIRST : IRP_TURNED);
+        return true;
+    }
+    if (type->layout != IRP_NHWC) return type->layout == IRP_NCHW;
+    irp_turn(type, IRP_TURNED);
+    call->channels_last |= index == 0;
+    return true;
 }
 
 /* Checks the count and kinds of a node's attributes and their ranges, and sets call->attribute. */
@@ -183,6 +202,12 @@ irp_status irp_check_size(irp_call *call, uint32_t index, const irp_type *type);
 irp_status irp_check_result(irp_call *call, uint32_t index, const irp_type *declared,
                             const irp_type *computed);
 
+/* An input of unknown rank has no tag to go by, as when it stands in for a faulty one. What the rule says of
+ * the dimensions of a result that is declared NHWC must then wait for the run. */
+static inline bool irp_order_is_open(const irp_call *call, const irp_type *declared) {
+    return declared->layout == IRP_NHWC && call->op->flags & IRP_OP_SPATIAL && call->in[0].type.rank < 0;
+}
+
 /* For rules. */
 
 /* Whether it is a tensor whose element type and shape are all known. */
@@ -190,9 +215,13 @@ static inline bool irp_type_is_fixed(const irp_type *type) {
     return type->element != IRP_UNTYPED && !type->containers && irp_shape_is_fixed(type);
 }
 
-/* Gives result `index`, whose size is then checked; does nothing if the node has no such output. */
+irp_status irp_yield_channels_last(irp_call *call, uint32_t index, const irp_type *type);
+
+/* Gives result `index`, whose size is then checked; does nothing if the node has no such output. `yield` gets
+ * its dimensions in memory order. */
 static inline irp_status irp_yield(irp_call *call, uint32_t index, const irp_type *type) {
-    return irp_index_at(call->outputs, index) == IRP_NONE ? IRP_OK : call->yield(call, index, type);
+    if (irp_index_at(call->outputs, index) == IRP_NONE) return IRP_OK;
+    return (call->channels_last ? irp_yield_channels_last : call->yield)(call, index, type);
 }
 
 static inline int64_t irp_int(const irp_call *call, unsigned attribute) {

@@ -13,6 +13,13 @@ typedef struct {
     irp_type *slice_type;
 } body;
 
+/* What a tensor stands for; unknown for IRP_NONE. */
+static irp_type meant_type(const irp_graph *graph, uint32_t tensor) {
+    irp_operand operand = {0};
+    irp_load_operand(graph, tensor, false, &operand);
+    return operand.type;
+}
+
 /* `captures` is where the graph's are among the node's inputs. */
 static irp_status open_body(irp_step *step, unsigned attribute, uint32_t captures, body *b) {
     b->step = step;
@@ -30,7 +37,7 @@ static irp_status open_body(irp_step *step, unsigned attribute, uint32_t capture
                 slices,  types};
     for (uint32_t c = 0; c < b->graph.capture_count; c++) b->in[b->own_inputs + c] = step->in[captures + c];
     for (uint32_t i = 0; i < outputs; i++)
-        irp_tensor_type(&b->graph, irp_index_at(b->graph.outputs, i), &b->slice_type[i]);
+        b->slice_type[i] = meant_type(&b->graph, irp_index_at(b->graph.outputs, i));
     return IRP_OK;
 }
 
@@ -94,9 +101,7 @@ static int64_t stacked_index(const irp_type *whole, int axis, int64_t position, 
 
 /* After no iteration at all, what the body leaves open comes from the declared result, or else is 0. */
 static void close_slice_type(const irp_step *step, uint32_t result, int64_t axis, irp_type *slice) {
-    uint32_t tensor = irp_index_at(step->call->outputs, result);
-    irp_type declared = IRP_UNKNOWN_TYPE;
-    if (tensor != IRP_NONE) irp_tensor_type(step->ck->graph, tensor, &declared);
+    irp_type declared = meant_type(step->ck->graph, irp_index_at(step->call->outputs, result));
     if (declared.rank > 0 && axis >= -declared.rank && axis < declared.rank)
         irp_remove_dim(&declared, (int)(axis < 0 ? axis + declared.rank : axis));
     if (irp_types_agree(slice, &declared)) irp_merge_types(slice, &declared);

@@ -50,6 +50,8 @@ typedef enum {
     IRP_NHWC = 2,
     IRP_NC4HW4 = 3, /* dims are N, C, H, W; memory is N, ceil(C / 4), H, W, 4 */
     IRP_CHKW = 8,
+    IRP_CHWK = 9,
+    IRP_CKHW = 10,
     IRP_KCHW = 20,
     IRP_KHWC = 23,
     IRP_WKHC = 31

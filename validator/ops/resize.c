@@ -187,5 +187,6 @@ const irp_op_info irp_op_RESIZE = {
      IRP_CHOICE("coordinate_transformation_mode", mappings), IRP_FLOAT("cubic_coeff_a", -0.75F),
      IRP_FLAG("exclude_outside", 0), IRP_FLOAT("extrapolation_value", 0),
      IRP_CHOICE("keep_aspect_ratio_policy", policies), IRP_CHOICE("mode", modes),
-     IRP_CHOICE("nearest_mode", roundings)}};
+     IRP_CHOICE("nearest_mode", roundings)},
+    IRP_OP_SPATIAL};
 /* clang-format on */

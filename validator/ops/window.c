@@ -262,26 +262,28 @@ static const char *const pad_modes[] = {"NOTSET", "SAME_UPPER", "SAME_LOWER", "V
 
 /* clang-format off */
 #define IMAGE(name, types, group) {name, types, 0, group, IRP_RANK_FROM(3)}
-#define FLOAT_OPERANDS \
-    {IMAGE("X", IRP_FLOATS, 'T'), IMAGE("W", IRP_FLOATS, 'T'), {"B", IRP_FLOATS, IRP_IN_OPTIONAL, 'T', IRP_RANK(1)}}
+#define FILTER(name, types, group, order) {name, types, IRP_IN_FILTER | (order), group, IRP_RANK_FROM(3)}
+#define FLOAT_OPERANDS(order) \
+    {IMAGE("X", IRP_FLOATS, 'T'), FILTER("W", IRP_FLOATS, 'T', order), \
+     {"B", IRP_FLOATS, IRP_IN_OPTIONAL, 'T', IRP_RANK(1)}}
 #define SCALE(name) {name, IRP_T(F32), IRP_IN_VALUE, 0, IRP_RANK(0) | IRP_RANK(1)}
 #define ZERO(name, flags, group) {name, IRP_EIGHT_BITS, flags, group, IRP_RANK(0) | IRP_RANK(1)}
 
 const irp_op_info irp_op_CONV = {
-    "Conv", rule_conv, FLOAT_OPERANDS, 1, 1, {CONVOLUTION}, IRP_OP_SPATIAL | IRP_OP_BIASED};
+    "Conv", rule_conv, FLOAT_OPERANDS(0), 1, 1, {CONVOLUTION}, IRP_OP_SPATIAL | IRP_OP_BIASED};
 const irp_op_info irp_op_CONV_TRANSPOSE = {
-    "ConvTranspose", rule_conv_transpose, FLOAT_OPERANDS, 1, 1,
+    "ConvTranspose", rule_conv_transpose, FLOAT_OPERANDS(IRP_IN_C_FIRST), 1, 1,
     {CONVOLUTION, IRP_INTS("output_padding", 0, INT32_MAX), IRP_INTS("output_shape", 1, INT64_MAX)},
     IRP_OP_SPATIAL | IRP_OP_BIASED};
 const irp_op_info irp_op_CONV_INTEGER = {
     "ConvInteger", rule_conv_integer,
-    {IMAGE("x", IRP_EIGHT_BITS, 'X'), IMAGE("w", IRP_EIGHT_BITS, 'W'),
+    {IMAGE("x", IRP_EIGHT_BITS, 'X'), FILTER("w", IRP_EIGHT_BITS, 'W', 0),
      ZERO("x_zero_point", IRP_IN_OPTIONAL, 'X'), ZERO("w_zero_point", IRP_IN_OPTIONAL, 'W')},
     1, 1, {CONVOLUTION}, IRP_OP_SPATIAL};
 const irp_op_info irp_op_QLINEAR_CONV = {
     "QLinearConv", rule_qlinear_conv,
     {IMAGE("x", IRP_EIGHT_BITS, 'X'), SCALE("x_scale"), ZERO("x_zero_point", 0, 'X'),
-     IMAGE("w", IRP_EIGHT_BITS, 'W'), SCALE("w_scale"), ZERO("w_zero_point", 0, 'W'),
+     FILTER("w", IRP_EIGHT_BITS, 'W', 0), SCALE("w_scale"), ZERO("w_zero_point", 0, 'W'),
      SCALE("y_scale"), ZERO("y_zero_point", 0, 0), {"B", IRP_T(I32), IRP_IN_OPTIONAL, 0, IRP_RANK(1)}},
     1, 1, {CONVOLUTION}, IRP_OP_SPATIAL};
 
