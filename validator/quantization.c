@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "validator/lanes.h"
 #include "validator/stages.h"
 
 /* Integer kernels rescale by a 32-bit multiplier and a shift of at most 31 bits either way. */
@@ -81,7 +82,51 @@ static irp_status check_blocks(irp_checker *ck, const irp_graph *graph, const ir
     return IRP_OK;
 }
 
-irp_status irp_check_quantization(irp_checker *ck, const irp_graph *graph, uint32_t index) {
+/* Whether every scale is a normal number and every zero point fits. An odd last pair is read with its
+ * neighbour, and a single one alone. */
+IRP_HOT bool pairs_are_usual(irp_span pairs, unsigned element) {
+    unsigned bits = irp_element_bits(element);
+    uint32_t zero_span = bits < 32 ? (1U << bits) - 1 : UINT32_MAX >> !irp_element_in(element, IRP_SIGNED);
+    uint32_t least_zero = irp_element_in(element, IRP_SIGNED | IRP_SMALL_SIGNED) ? ~(zero_span >> 1) : 0;
+    const uint32_t least_normal = 0x00800000, normal_span = 0x7F7FFFFF - least_normal;
+    if (pairs.len == 8)
+        return (irp_span_u32(pairs, 0) & INT32_MAX) - least_normal <= normal_span &&
+               irp_span_u32(pairs, 4) - least_zero <= zero_span;
+    irp_lanes mask = {INT32_MAX, UINT32_MAX, INT32_MAX, UINT32_MAX},
+              least = {least_normal, least_zero, least_normal, least_zero},
+              span = {normal_span, zero_span, normal_span, zero_span};
+    irp_lanes outside = (irp_lanes)((irp_span_lanes(pairs, pairs.len - 16) & mask) - least > span);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < pairs.len / 16; i++)
+        outside |= (irp_lanes)((irp_span_lanes(irp_span_item(pairs, i, 16), 0) & mask) - least > span);
+    return !irp_any_lane(outside);
+}
+
+IRP_HOT irp_span pairs_of(const irp_graph *graph, uint32_t record) {
+    return irp_children(graph->private_.table, IRP_TABLE_QUANTS, record, IRP_QUANT_PARAMS_END,
+                        IRP_TABLE_QUANT_PARAMS);
+}
+
+/* Nearly all parameters are listed pairs that give no finding, which their records are enough to show. */
+IRP_HOT bool is_usual(const irp_graph *graph, uint32_t index) {
+    _Static_assert(IRP_QUANT_SCHEME == 0 && IRP_QUANT_AXIS == 1 && IRP_QUANT_PARAMS_END == 16,
+                   "all between is zero for listed pairs");
+    irp_range own = irp_child_range(graph->private_.table, IRP_TABLE_TENSORS, index, IRP_TENSOR_QUANT_END);
+    irp_span record = irp_record(graph->private_.table, IRP_TABLE_QUANTS, own.begin),
+             tensor = irp_tensor_record(graph, index), pairs = pairs_of(graph, own.begin);
+    uint64_t head = irp_span_u64(record, 0), count = 1;
+    unsigned element = irp_span_u8(tensor, IRP_TENSOR_ELEMENT);
+    if (head != IRP_PER_TENSOR) {
+        if ((head & 0xFF) != IRP_PER_AXIS || head > 0xFFFF) return false;
+        count = irp_span_u64(IRP_TENSOR_PART(graph, index, DIMS_END, DIMS), (head >> 8) * 8);
+    }
+    return own.end - own.begin == 1 && irp_span_u64(record, 8) == 0 && count > 0 && count == pairs.len / 8 &&
+           irp_element_in(element, IRP_INTEGERS | IRP_SMALL_INTEGERS) &&
+           irp_span_u32(tensor, IRP_TENSOR_CONTAINERS) == 0 && pairs_are_usual(pairs, element);
+}
+
+__attribute__((noinline)) static irp_status check_in_full(irp_checker *ck, const irp_graph *graph,
+                                                          uint32_t index) {
     irp_span record = IRP_TENSOR_PART(graph, index, QUANT_END, QUANTS);
     irp_tensor tensor;
     IRP_REQUIRE(ck, irp_get_tensor(graph, index, &tensor) && record.len == irp_record_bytes(IRP_TABLE_QUANTS),
@@ -106,35 +151,61 @@ irp_status irp_check_quantization(irp_checker *ck, const irp_graph *graph, uint3
     return check_pairs(ck, &tensor);
 }
 
-static bool listed_scales(const irp_graph *graph, uint32_t tensor, irp_quantization *q) {
-    if (tensor >= graph->tensor_count) return false;
-    *q = irp_tensor_quantization(graph, tensor);
-    return pair_count(q) > 0;
+irp_status irp_check_quantization(irp_checker *restrict ck, const irp_graph *restrict graph, uint32_t index) {
+    return is_usual(graph, index) ? IRP_OK : check_in_full(ck, graph, index);
+}
+
+/* Empty for a tensor that is absent, or that has none. */
+IRP_HOT irp_span listed_pairs(const irp_graph *graph, uint32_t tensor) {
+    irp_range own = irp_child_range(graph->private_.table, IRP_TABLE_TENSORS, tensor, IRP_TENSOR_QUANT_END);
+    return own.begin < own.end ? pairs_of(graph, own.begin) : IRP_EMPTY;
+}
+
+/* A single scale serves every channel. */
+static float channel_scale(irp_span pairs, size_t channel) {
+    return irp_f32_at(pairs, pairs.len == 8 ? 0 : 2 * channel);
 }
 
 static double magnitude(double value) {
     return value < 0 ? -value : value;
 }
 
-void irp_check_bias_scale(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node) {
+/* How many channels, from the first, are plainly right. Single precision can tell while the product is under
+ * 2^16 steps, since it is then off by under a hundredth of one. */
+static size_t plainly_right_channels(float input, irp_span weight, irp_span bias, float step) {
+    const irp_lanes scales = {UINT32_MAX, 0, UINT32_MAX, 0};
+    float slack = step * (float)BIAS_SCALE_SLACK / 2, largest = step * 0x1p16F;
+    if (weight.len != bias.len || !(step > 0x1p-100F && step < 0x1p100F)) return 0;
+    irp_lanes right = ~(irp_lanes){0};
+#pragma GCC unroll 2
+    for (size_t i = 0; i < bias.len / 16; i++) {
+        irp_float_lanes product =
+            (irp_float_lanes)(irp_span_lanes(irp_span_item(weight, i, 16), 0) & scales) * input;
+        irp_float_lanes error =
+            (irp_float_lanes)(irp_span_lanes(irp_span_item(bias, i, 16), 0) & scales) - product;
+        right &= (irp_lanes)((irp_float_lanes)((irp_lanes)error & INT32_MAX) <= slack) &
+                 (irp_lanes)((irp_float_lanes)((irp_lanes)product & INT32_MAX) < largest);
+    }
+    return irp_any_lane(~right) ? 0 : bias.len / 16 * 2;
+}
+
+void irp_check_bias_scale(irp_checker *restrict ck, const irp_graph *restrict graph, uint32_t index,
+                          const irp_node *node) {
     uint32_t bias_tensor = irp_index_at(node->inputs, 2);
-    irp_quantization input, weight, bias, output;
-    if (!listed_scales(graph, irp_index_at(node->inputs, 0), &input) ||
-        !listed_scales(graph, irp_index_at(node->inputs, 1), &weight) ||
-        !listed_scales(graph, bias_tensor, &bias) ||
-        !listed_scales(graph, irp_index_at(node->outputs, 0), &output))
-        return;
-    if (input.scheme != IRP_PER_TENSOR || output.scheme != IRP_PER_TENSOR) return;
+    irp_span bias = listed_pairs(graph, bias_tensor);
+    if (bias.len == 0) return;
+    irp_span input = listed_pairs(graph, irp_index_at(node->inputs, 0)),
+             weight = listed_pairs(graph, irp_index_at(node->inputs, 1)),
+             output = listed_pairs(graph, irp_index_at(node->outputs, 0));
+    if (input.len != 8 || weight.len == 0 || output.len != 8) return;
     /* Only a bias's first reader looks at every channel, or many nodes could share the cost of one list. */
-    bool first_reader =
-        irp_index_at(IRP_TENSOR_PART(graph, bias_tensor, CONSUMERS_END, CONSUMERS), 0) == index;
-    size_t channels =
-        first_reader && (weight.scheme == IRP_PER_TENSOR || pair_count(&weight) == pair_count(&bias))
-            ? pair_count(&bias)
-            : 1;
-    double step = magnitude(scale_at(&output, 0));
-    for (size_t c = 0; c < channels; c++) {
-        double product = (double)scale_at(&input, 0) * scale_at(&weight, c), found = scale_at(&bias, c);
+    bool all = bias.len > 8 && (weight.len == 8 || weight.len == bias.len) &&
+               irp_index_at(IRP_TENSOR_PART(graph, bias_tensor, CONSUMERS_END, CONSUMERS), 0) == index;
+    double scale = channel_scale(input, 0), step = magnitude(channel_scale(output, 0));
+    size_t c = all ? plainly_right_channels((float)scale, weight, bias, (float)step) : 0;
+    for (size_t channels = all ? bias.len / 8 : 1; c < channels; c++) {
+        double product = scale * channel_scale(weight, c), found = channel_scale(bias, c);
+        if (!isfinite(product) || !isfinite(found)) return; /* reported with its tensor */
         if (magnitude(found - product) > BIAS_SCALE_SLACK * step)
             IRP_NOTE(ck, BIAS_SCALE,
                      "channel %zu: the bias's scale is %g, and the input's times the weight's is %g", c,

@@ -1,4 +1,5 @@
 /* Ends: each column of them rises to exactly the size of its child table. */
+#include "validator/lanes.h"
 #include "validator/stages.h"
 
 typedef struct {
@@ -62,6 +63,50 @@ static uint32_t first_bad_end(const irp_span *tables, const link *l, irp_range p
     return part.begin + (uint32_t)(field / stride);
 }
 
+/* As first_bad_end for all of a table's columns at once, which are among the last 16 bytes of its records.
+ * The first two are left out, since a record may be shorter than that. False too if there are no others. */
+IRP_HOT bool later_ends_rise(const irp_span *tables, irp_table table, irp_range part) {
+    size_t stride = irp_record_bytes(table);
+    irp_lanes is_end = {0}, limit = {0}, bad = {0};
+#pragma GCC unroll 16
+    for (size_t i = 0; i < IRP_COUNT(graph_links); i++) {
+        if (graph_links[i].table != table) continue;
+        size_t lane = (graph_links[i].field + 16 - stride) / 4;
+        is_end[lane] = UINT32_MAX;
+        limit[lane] = graph_links[i].limit;
+    }
+    if (part.end - part.begin < 3) return false;
+    irp_span records = irp_span_part(tables[table], (uint64_t)part.begin * stride,
+                                     (uint64_t)(part.end - part.begin) * stride);
+    irp_lanes begin = irp_span_lanes(records, 2 * stride - 16);
+    for (size_t at = 3 * stride - 16; records.len >= 16 && at <= records.len - 16; at += stride) {
+        irp_lanes end = irp_span_lanes(records, at);
+        bad |= (irp_lanes)(end < begin) | (irp_lanes)(end - begin > limit);
+        begin = end;
+    }
+    return !irp_any_lane(bad & is_end);
+}
+
+/* Whether every end in this share of the graph's records rises, and by no more than its limit. */
+static bool ends_rise(const irp_span *tables, unsigned slice, unsigned slices) {
+    irp_range part[IRP_GRAPH_TABLE_COUNT];
+    bool settled[IRP_GRAPH_TABLE_COUNT];
+#define SETTLE(name) \
+    part[IRP_TABLE_##name] = irp_share(irp_record_count(tables, IRP_TABLE_##name), slice, slices); \
+    settled[IRP_TABLE_##name] = later_ends_rise(tables, IRP_TABLE_##name, part[IRP_TABLE_##name])
+    SETTLE(NODES);
+    SETTLE(ATTRIBUTES);
+    SETTLE(TENSORS);
+    SETTLE(QUANTS);
+#undef SETTLE
+    for (const link *l = graph_links; l < graph_links + IRP_COUNT(graph_links); l++) {
+        irp_range rest = {part[l->table].begin,
+                          settled[l->table] ? part[l->table].begin + 2 : part[l->table].end};
+        if (first_bad_end(tables, l, rest) < rest.end) return false;
+    }
+    return true;
+}
+
 /* `rising` says that first_bad_end has already passed every record. */
 static irp_status check_link(irp_checker *ck, const irp_model *model, const irp_span *tables, const link *l,
                              bool rising) {
@@ -76,15 +121,10 @@ static irp_status check_link(irp_checker *ck, const irp_model *model, const irp_
     return IRP_OK;
 }
 
-/* A slice of a table stays in the cache from one of its columns to the next. */
 static void check_slice(irp_checker *quiet, void *context, unsigned slice) {
     const irp_graph *graph = context;
-    const irp_span *tables = graph->private_.table;
-    for (const link *l = graph_links; l < graph_links + IRP_COUNT(graph_links); l++) {
-        irp_range part = irp_slice(irp_record_count(tables, l->table), slice);
-        uint32_t index = first_bad_end(tables, l, part);
-        if (index < part.end) report_share(quiet, graph->model, tables, l, index);
-    }
+    if (!ends_rise(graph->private_.table, slice, IRP_SLICES))
+        IRP_NOTE(quiet, RANGES, "an end is out of place");
 }
 
 irp_status irp_check_ranges(irp_checker *ck, const irp_model *model) {
@@ -98,7 +138,8 @@ irp_status irp_check_ranges(irp_checker *ck, const irp_model *model) {
         IRP_TRY(check_link(ck, model, tables, &model_links[i], false));
     irp_graph graph;
     for (uint32_t g = 0; irp_get_graph(model, g, &graph); g++) {
-        bool rising = irp_slices_are_clean(ck, &graph, check_slice, &graph);
+        bool rising =
+            irp_slices_are_clean(ck, &graph, check_slice, &graph) || ends_rise(graph.private_.table, 0, 1);
         ck->place.graph = g;
         ck->place.graph_name = graph.name;
         for (size_t i = 0; i < IRP_COUNT(graph_links); i++)

@@ -26,8 +26,3 @@ bool irp_slices_are_clean(const irp_checker *ck, const irp_graph *graph, irp_sli
     ck->spread(ck->options.threads, IRP_SLICES, check_slice, &j);
     return !memchr(j.clean, false, sizeof j.clean);
 }
-
-irp_range irp_slice(uint32_t count, unsigned slice) {
-    return (irp_range){(uint32_t)((uint64_t)count * slice / IRP_SLICES),
-                       (uint32_t)((uint64_t)count * (slice + 1) / IRP_SLICES)};
-}

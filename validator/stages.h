@@ -10,7 +10,16 @@ enum { IRP_SLICES = 64 };
 typedef void irp_slice_check(irp_checker *quiet, void *context, unsigned slice);
 bool irp_slices_are_clean(const irp_checker *ck, const irp_graph *graph, irp_slice_check *check,
                           void *context);
-irp_range irp_slice(uint32_t count, unsigned slice);
+
+static inline irp_range irp_share(uint32_t count, unsigned part, unsigned parts) {
+    return (irp_range){(uint32_t)((uint64_t)count * part / parts),
+                       (uint32_t)((uint64_t)count * (part + 1) / parts)};
+}
+
+static inline irp_range irp_slice(uint32_t count, unsigned slice) {
+    return irp_share(count, slice, IRP_SLICES);
+}
+
 /* ranges.c: after this, every record's children are where it says. */
 irp_status irp_check_ranges(irp_checker *ck, const irp_model *model);
 /* entries.c */
