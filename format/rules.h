@@ -144,7 +144,7 @@
       "Without a scale their values mean nothing.") \
     X(BIAS_SCALE, "Q006", OK, "A bias's scale is the input's times the weight's, and rescaling is in range.", \
       "Integer kernels assume it, and give wrong numbers otherwise.") \
-    X(WIRE, "X001", INVALID, "The protobuf encoding is well formed to its last byte.", \
+    X(WIRE, "X001", INVALID, "The protobuf or FlatBuffers encoding is well formed.", \
       "The file is damaged; a text-mode transfer is one cause.") \
     X(MESSAGE_SIZE, "X002", INVALID, "A protobuf message is smaller than 2 GiB.", \
       "Protobuf libraries refuse it. Save the weights as external data.") \

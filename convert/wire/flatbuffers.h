@@ -5,7 +5,60 @@
 
 #include "convert/import.h"
 
-typedef struct irp_fb_schema irp_fb_schema;
+typedef enum {
+    IRP_FB_UNUSED, /* deprecated: it keeps its number, and is neither checked nor read */
+    IRP_FB_INLINE, /* a scalar or a struct */
+    IRP_FB_VECTOR, /* of scalars or structs */
+    IRP_FB_STRING,
+    IRP_FB_STRINGS,
+    IRP_FB_TABLE,
+    IRP_FB_TABLES,
+    IRP_FB_UNION /* the value; the field before it is the tag */
+} irp_fb_kind;
+
+enum { IRP_FB_IS_FLOAT = 1, IRP_FB_IS_REQUIRED = 2, IRP_FB_IS_PAYLOAD = 4 };
+
+typedef struct irp_fb_type irp_fb_type;
+typedef struct irp_fb_union irp_fb_union;
+
+typedef struct {
+    const char *name;
+    uint8_t kind, flags;
+    uint8_t size, alignment; /* of an inline value, or of a vector's element */
+    union {
+        const irp_fb_type *table;
+        const irp_fb_union *members;
+    };
+} irp_fb_field;
+
+struct irp_fb_type {
+    const char *name;
+    const irp_fb_field *fields;
+    unsigned count;
+};
+
+/* Members with consecutive tags. Tags that they do not cover are looked up in `others`, if it is set. */
+struct irp_fb_union {
+    const irp_fb_type *const *members;
+    uint8_t first_tag, count;
+    const irp_fb_union *others;
+};
+
+typedef struct irp_fb_schema {
+    const irp_fb_type *root;
+    const char *identifier; /* four characters; NULL if the format has none */
+} irp_fb_schema;
+
+/* NULL for none, and for a tag from a later schema. */
+const irp_fb_type *irp_fb_member(const irp_fb_union *members, unsigned tag);
+
+enum {
+    IRP_FB_MAX_DEPTH = 32,
+    IRP_FB_MAX_TABLES = 1000000, /* the official verifier's */
+    /* Offsets may share a target. Counted once for each, the content may be this many times the file. */
+    IRP_FB_MAX_SHARING = 16,
+    IRP_FB_SHARING_ALLOWANCE = 1 << 16
+};
 
 /* An absent table, in which every field is absent, is all zeros. */
 typedef struct {
