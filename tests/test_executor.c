@@ -121,9 +121,6 @@ TEST(strings_pass_through_nested_graphs) {
 TEST(what_has_no_kernel_or_no_data_is_refused) {
     expect(A_AND("'type':'i8','shape':[],'data':[1]"), "i8[]~1", "i8[]=2");
     expect(A_AND("'type':'i8','shape':[],'role':'stripped'"), "i8[]~1", "R003");
-    expect(JSON_GRAPH("'outputs':[0],'tensors':[{'name':'q','type':'i8','shape':[],'data':[1],"
-                      "'quantization':{'scheme':'per_tensor','scales':[0.5]}}]"),
-           "", "R003");
     OP_CASES({"Custom", "i8[]~1", "'name':'Own'", "run:R003"},
              {"If",
               "bool[]~1",

@@ -105,7 +105,8 @@ TEST(layouts_are_those_that_the_operator_takes) {
     EXPECT_JSON(ONE_NODE("Relu", TAGGED("nhwc"), TAGGED("nhwc")), "", "");
     EXPECT_JSON(ONE_NODE("Relu", TAGGED("nc4hw4"), PLAIN), "T009", "X is");
     EXPECT_JSON(ONE_NODE("Relu", PLAIN, TAGGED("nc4hw4")), "T009", "the result is");
-    EXPECT_JSON(ONE_NODE("GlobalMaxPool", TAGGED("nchw"), TAGGED("kchw")), "", "");
+    EXPECT_JSON(ONE_NODE("GlobalMaxPool", TAGGED("nchw"), TAGGED("kchw")), "T009",
+                "has the layout of X, nchw");
     EXPECT_JSON(ONE_NODE("GlobalMaxPool", TAGGED("nhwc"), PLAIN), "T009", "has the layout of X, nhwc");
     EXPECT_JSON(ONE_NODE("GlobalMaxPool", PLAIN, TAGGED("nhwc")), "T009", "has the layout of X, nchw");
 }
