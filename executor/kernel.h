@@ -52,6 +52,7 @@ typedef struct {
     X(reduce) \
     X(normalize) \
     X(recurrent) \
+    X(stateful) \
     /* Windows and matrices. */ \
     X(window) \
     X(matrix) \
@@ -59,6 +60,7 @@ typedef struct {
     /* Shapes and data movement. */ \
     X(generate) \
     X(movement) \
+    X(sparse) \
     X(gather)
 
 #define IRP_KERNEL_FAMILY(name) extern const irp_kernel irp_##name##_kernels[];

@@ -1,4 +1,4 @@
-/* If, Loop and Scan. Unlike other kernels, these make their own outputs. */
+/* The operators that call subgraphs. Unlike other kernels, these make their own outputs. */
 #include "validator/ops/control.h"
 
 #include "executor/machine.h"
@@ -145,16 +145,21 @@ static irp_status set_control(body *b, uint32_t index, unsigned element, int64_t
     return IRP_OK;
 }
 
+static irp_status take_flag(body *b, bool *flag) {
+    IRP_REQUIRE(b->step->ck, b->out[0]->count == 1 && b->out[0]->type.element == IRP_BOOL, BODY_FIT,
+                "the body's condition output is %s, expected a single bool",
+                IRP_TYPE(b->step->ck, &b->out[0]->type));
+    *flag = b->out[0]->cell[0].natural;
+    irp_release(b->step->machine, &b->out[0]);
+    return IRP_OK;
+}
+
 static irp_status loop_once(body *b, int64_t iteration, bool *condition) {
     irp_machine *machine = b->step->machine;
     IRP_TRY(set_control(b, 0, IRP_I64, iteration));
     IRP_TRY(set_control(b, 1, IRP_BOOL, *condition));
     IRP_TRY(irp_run_graph(machine, &b->graph, b->in, b->out));
-    IRP_REQUIRE(b->step->ck, b->out[0]->count == 1 && b->out[0]->type.element == IRP_BOOL, BODY_FIT,
-                "the body's condition output is %s, expected a single bool",
-                IRP_TYPE(b->step->ck, &b->out[0]->type));
-    *condition = b->out[0]->cell[0].natural;
-    irp_release(machine, &b->out[0]);
+    IRP_TRY(take_flag(b, condition));
     for (uint32_t i = 2; i < b->own_inputs; i++) IRP_TRY(carry(b, i, i - 1, false));
     for (uint32_t i = b->own_inputs - 1; i < b->outputs; i++) IRP_TRY(collect(b, i));
     return IRP_OK;
@@ -179,6 +184,60 @@ static irp_status run_loop(irp_step *step) {
     body b = {0};
     IRP_TRY(open_body(step, IRP_LOOP_BODY, step->call->input_count, &b));
     return close_body(&b, loop(&b));
+}
+
+static irp_status test_condition(body *condition, const body *b, bool *holds) {
+    irp_machine *machine = b->step->machine;
+    for (uint32_t i = 0; i < b->own_inputs; i++) {
+        irp_release(machine, &condition->in[i]);
+        condition->in[i] = irp_retain(b->in[i]);
+    }
+    IRP_TRY(irp_run_graph(machine, &condition->graph, condition->in, condition->out));
+    return take_flag(condition, holds);
+}
+
+/* A variable in a While should outlast a call, as in TFLite, but a frame does not. Callees stand earlier. */
+static irp_status require_no_variables(const body *b) {
+    irp_graph graph;
+    for (uint32_t g = 0; g <= b->graph.index && irp_get_graph(b->graph.model, g, &graph); g++) {
+        IRP_TRY(irp_charge(b->step, (uint64_t)graph.tensor_count + 1, 1));
+        for (uint32_t t = 0; t < graph.tensor_count; t++)
+            IRP_REQUIRE(b->step->ck,
+                        irp_span_u8(irp_tensor_record(&graph, t), IRP_TENSOR_ROLE) != IRP_ROLE_VARIABLE,
+                        RUNNABLE, "the executor does not keep the variables of graph '%s' between iterations",
+                        IRP_NAME(graph.name));
+    }
+    return IRP_OK;
+}
+
+static irp_status repeat(body *condition, body *b) {
+    irp_step *step = b->step;
+    IRP_TRY(require_no_variables(condition->graph.index > b->graph.index ? condition : b));
+    for (uint32_t i = 0; i < b->own_inputs; i++) b->in[i] = irp_retain(step->in[i]);
+    for (;;) {
+        bool holds = false;
+        IRP_TRY(test_condition(condition, b, &holds));
+        if (!holds) break;
+        IRP_TRY(irp_run_graph(step->machine, &b->graph, b->in, b->out));
+        for (uint32_t i = 0; i < b->own_inputs; i++) IRP_TRY(carry(b, i, i, false));
+    }
+    for (uint32_t i = 0; i < b->own_inputs; i++) move(step->machine, &step->out[i], &b->in[i]);
+    return IRP_OK;
+}
+
+static irp_status run_while(irp_step *step) {
+    body condition = {0}, b = {0};
+    uint32_t captures = step->call->input_count;
+    IRP_TRY(open_body(step, IRP_WHILE_CONDITION, captures, &condition));
+    IRP_TRY(open_body(step, IRP_WHILE_BODY, captures + condition.graph.capture_count, &b));
+    return close_body(&condition, close_body(&b, repeat(&condition, &b)));
+}
+
+/* A body can leave a trace only in a resource, and a run has none: to repeat it changes nothing. */
+static irp_status run_call_once(irp_step *step) {
+    body b = {0};
+    IRP_TRY(open_body(step, IRP_ONCE_BODY, 0, &b));
+    return irp_run_graph(step->machine, &b.graph, b.in, b.out);
 }
 
 static int64_t scan_setting(const irp_step *step, unsigned attribute, uint32_t index) {
@@ -233,4 +292,5 @@ static irp_status run_scan(irp_step *step) {
 }
 
 const irp_kernel irp_control_kernels[] = {
-    {IRP_OP_IF, run_if}, {IRP_OP_LOOP, run_loop}, {IRP_OP_SCAN, run_scan}, {0}};
+    {IRP_OP_IF, run_if},       {IRP_OP_LOOP, run_loop},           {IRP_OP_SCAN, run_scan},
+    {IRP_OP_WHILE, run_while}, {IRP_OP_CALL_ONCE, run_call_once}, {0}};

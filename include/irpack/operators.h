@@ -10,6 +10,12 @@
     X(IF, 4) \
     X(LOOP, 5) \
     X(SCAN, 6) \
+    X(WHILE, 7) \
+    X(CALL_ONCE, 8) \
+    X(DENSIFY_LEVELS, 9) \
+    X(RESOURCE, 10) \
+    X(READ_RESOURCE, 11) \
+    X(WRITE_RESOURCE, 12) \
     /* Element by element: 16 to 95. */ \
     X(ABS, 16) \
     X(NEG, 17) \
@@ -81,6 +87,8 @@
     X(LRN, 115) \
     X(LSTM, 120) \
     X(GRU, 121) \
+    X(SEQUENCE_LSTM, 122) \
+    X(SVDF, 123) \
     /* Windows and matrices: 128 to 159. */ \
     X(CONV, 128) \
     X(CONV_TRANSPOSE, 129) \
@@ -122,7 +130,8 @@
     /* Quantization: 208 to 223. */ \
     X(QUANTIZE_LINEAR, 208) \
     X(DEQUANTIZE_LINEAR, 209) \
-    X(DYNAMIC_QUANTIZE_LINEAR, 210)
+    X(DYNAMIC_QUANTIZE_LINEAR, 210) \
+    X(QUANTIZE_ROWS, 211)
 
 #define IRP_OP_ENUMERATOR(name, code) IRP_OP_##name = (code),
 typedef enum { IRP_OPERATORS(IRP_OP_ENUMERATOR) IRP_OP_MAX_CODE = 0xFFFF } irp_op;

@@ -117,16 +117,18 @@ static irp_status check_loop_controls(irp_call *call, const irp_graph *body) {
     return require_flag(call, "the body's condition output", &next);
 }
 
-static irp_status check_carried(irp_call *call, const irp_graph *body, uint32_t index) {
-    irp_type first = input_type(call, index + 2), next = body_output(call, body, index + 1);
-    IRP_TRY(irp_check_argument(call, &first, body, index + 2));
+/* Result `index` starts as input `slot` of the node and of the body, and comes back as `output`. */
+static irp_status check_carried(irp_call *call, const irp_graph *body, uint32_t index, uint32_t slot,
+                                uint32_t output) {
+    irp_type first = input_type(call, slot), next = body_output(call, body, output);
+    IRP_TRY(irp_check_argument(call, &first, body, slot));
     irp_type bare_first = without_optional(first), bare_next = without_optional(next);
     IRP_REQUIRE(call->ck, irp_elements_agree(&bare_first, &bare_next), BODY_FIT,
                 "carried value %" PRIu32 " starts as %s, and the body makes it %s", index,
                 IRP_TYPE(call->ck, &first), IRP_TYPE(call->ck, &next));
     irp_type last = either(&next, &first), again = next;
     if (first.element != IRP_UNTYPED || first.containers) again.containers = first.containers;
-    IRP_TRY(irp_check_argument(call, &again, body, index + 2));
+    IRP_TRY(irp_check_argument(call, &again, body, slot));
     return yield_from_body(call, index, &last);
 }
 
@@ -137,7 +139,7 @@ static irp_status rule_loop(irp_call *call) {
     irp_graph body;
     IRP_TRY(get_body(call, IRP_LOOP_BODY, carried + 2, call->output_count + 1, &body));
     IRP_TRY(check_loop_controls(call, &body));
-    for (uint32_t i = 0; i < carried; i++) IRP_TRY(check_carried(call, &body, i));
+    for (uint32_t i = 0; i < carried; i++) IRP_TRY(check_carried(call, &body, i, i + 2, i + 1));
     /* Without a condition, only the trip count ends the loop. */
     int64_t trips;
     if (call->in[1].present || !irp_operand_int(&call->in[0], 0, &trips))
@@ -147,6 +149,36 @@ static irp_status rule_loop(irp_call *call) {
     for (uint32_t i = carried; i < call->output_count; i++)
         IRP_TRY(yield_stacked(call, i, body_output(call, &body, i + 1), 0, trips));
     return IRP_OK;
+}
+
+static irp_status while_body_input(irp_call *call, uint32_t index, irp_type *type) {
+    *type = input_type(call, index);
+    type->rank = IRP_UNKNOWN;
+    type->layout = IRP_PLAIN;
+    return IRP_OK;
+}
+
+static irp_status rule_while(irp_call *call) {
+    uint32_t carried = call->input_count;
+    IRP_REQUIRE(call->ck, call->output_count == carried, BODY_FIT,
+                "it has %" PRIu32 " outputs for %" PRIu32 " carried values", call->output_count, carried);
+    irp_graph condition, body;
+    IRP_TRY(get_body(call, IRP_WHILE_CONDITION, carried, 1, &condition));
+    IRP_TRY(get_body(call, IRP_WHILE_BODY, carried, carried, &body));
+    irp_type flag = body_output(call, &condition, 0);
+    IRP_TRY(require_flag(call, "the condition's output", &flag));
+    for (uint32_t i = 0; i < carried; i++) {
+        irp_type first = input_type(call, i), next = body_output(call, &body, i);
+        IRP_TRY(check_carried(call, &body, i, i, i));
+        IRP_TRY(irp_check_argument(call, &first, &condition, i));
+        IRP_TRY(irp_check_argument(call, &next, &condition, i));
+    }
+    return IRP_OK;
+}
+
+static irp_status rule_call_once(irp_call *call) {
+    irp_graph body;
+    return get_body(call, IRP_ONCE_BODY, 0, 0, &body);
 }
 
 static irp_status count_states(irp_call *call, uint32_t *states) {
@@ -229,6 +261,17 @@ const irp_op_info irp_op_LOOP = {"Loop",
                                  {GRAPH("body")},
                                  IRP_OP_CALLS,
                                  loop_body_input};
+
+const irp_op_info irp_op_WHILE = {"While",
+                                  rule_while,
+                                  {{"v_initial", IRP_ANY_VALUE, IRP_IN_OPTIONAL | IRP_IN_VARIADIC}},
+                                  0,
+                                  IRP_MAX_OPERANDS,
+                                  {GRAPH("condition"), GRAPH("body")},
+                                  IRP_OP_CALLS,
+                                  while_body_input};
+
+const irp_op_info irp_op_CALL_ONCE = {"CallOnce", rule_call_once, {{0}}, 0, 0, {GRAPH("body")}, IRP_OP_CALLS};
 
 const irp_op_info irp_op_SCAN = {
     "Scan",

@@ -1,4 +1,4 @@
-/* The attributes of If, Loop and Scan, by place. */
+/* The attributes of the operators that call subgraphs, by place. */
 #ifndef IRP_VALIDATOR_OPS_CONTROL_H
 #define IRP_VALIDATOR_OPS_CONTROL_H
 
@@ -6,6 +6,8 @@
 
 enum { IRP_IF_THEN, IRP_IF_ELSE };
 enum { IRP_LOOP_BODY };
+enum { IRP_WHILE_CONDITION, IRP_WHILE_BODY };
+enum { IRP_ONCE_BODY };
 enum {
     IRP_SCAN_BODY,
     IRP_SCAN_INPUT_COUNT,

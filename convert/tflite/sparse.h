@@ -1,0 +1,14 @@
+/* TFLite's sparse constants. */
+#ifndef IRP_CONVERT_TFLITE_SPARSE_H
+#define IRP_CONVERT_TFLITE_SPARSE_H
+
+#include "convert/wire/flatbuffers.h"
+#include "validator/emit.h"
+
+/* Checks the sparsity of the Tensor table `tensor` in full, and emits the nodes that expand `values`: a
+ * constant of rank 1 with the stored elements, and without quantization. `dense` declares the tensor. Returns
+ * dense->tensor, which is a placeholder once a fault has been reported. The index lists are borrowed. */
+uint32_t irp_tflite_densify(irp_draft *draft, irp_checker *ck, const irp_input *input, irp_fb_table tensor,
+                            uint32_t values, irp_result *dense);
+
+#endif
