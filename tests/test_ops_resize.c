@@ -86,6 +86,11 @@ TEST(resize_picks_the_nearest) {
         {"Resize", RAMP " - f32[1]=0.75", MAP("asymmetric") ", 'nearest_mode': 'ceil'", "f32[3]=0,20,30"},
         {"Resize", RAMP " - f32[1]=0.75", MAP("asymmetric") ", 'nearest_mode': 'by_scale'", "f32[3]=0,20,30"},
         {"Resize", RAMP " - f32[1]=1.25", MAP("asymmetric") ", 'nearest_mode': 'by_scale'", "f32[5]=0,0,10,20,30"},
+        {"Resize", RAMP " - - i64[1]=3", MAP("asymmetric_1024") ", 'mode': 'linear'", "f32[3]=0,13.330078,26.660156"},
+        {"Resize", RAMP " - - i64[1]=3", MAP("half_pixel_1024") ", 'mode': 'linear'", "f32[3]=1.660156,14.990234,28.320313"},
+        {"Resize", RAMP " - - i64[1]=6", MAP("align_corners_1024") ", 'mode': 'linear'",
+         "f32[6]=0,5.996094,11.992188,17.988281,23.984375,29.980469"},
+        {"Resize", RAMP " - - i64[1]=1", MAP("align_corners_1024") ", 'mode': 'linear'", "f32[1]=0"},
         {"Resize", RAMP " - f32[1]=0.5", MAP("tf_half_pixel_for_nn"), "f32[2]=10,30"},
         {"Resize", "i64[1]~9007199254740993 - f32[1]=2", "", "i64[2]=9007199254740993,9007199254740993"});
 }

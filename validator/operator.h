@@ -152,7 +152,11 @@ IRP_HOT bool irp_turn_input(irp_call *call, uint32_t index, const irp_input_spec
         return true;
     }
     if (type->layout != IRP_NHWC) return type->layout == IRP_NCHW;
-    irp_turn(type, IRP_TURNED);
+    int64_t channels = type->dim[3]; /* irp_turn, without its table */
+    type->dim[3] = type->dim[2];
+    type->dim[2] = type->dim[1];
+    type->dim[1] = channels;
+    type->layout = IRP_NHWC | IRP_TURNED;
     call->channels_last |= index == 0;
     return true;
 }

@@ -4,6 +4,10 @@ irp_status irp_onnx_adapt_resize(onnx_node *node, irp_emission *emission) {
     IRP_REQUIRE(node->scope->import->ck,
                 irp_span_u64(emission->attributes[IRP_RESIZE_NEAREST_MODE].value, 0) != IRP_NEAREST_BY_SCALE,
                 ATTRIBUTE_VALUE, "attribute 'nearest_mode' is 'by_scale', which ONNX does not have");
+    IRP_REQUIRE(node->scope->import->ck,
+                irp_span_u64(emission->attributes[IRP_RESIZE_COORDINATES].value, 0) <= IRP_MAP_CROP,
+                ATTRIBUTE_VALUE,
+                "attribute 'coordinate_transformation_mode' has a value that ONNX does not have");
     return IRP_OK;
 }
 

@@ -5,6 +5,11 @@
 
 #include "executor/kernel.h"
 
+/* The distance between samples, in whole 1024ths of an element. */
+static float coarse_stride(int64_t input, int64_t output) {
+    return (float)round(1024 * (double)input / (double)output);
+}
+
 /* Where element `index` of the result lies in the input. Single precision, as in onnxruntime, decides which
  * element is nearest. */
 static float source_of(const irp_call *call, const irp_resize_axis *axis, int64_t index) {
@@ -19,6 +24,13 @@ static float source_of(const irp_call *call, const irp_resize_axis *axis, int64_
     case IRP_MAP_CROP:
         return out > 1 ? axis->start * (in - 1) + o * (axis->end - axis->start) * (in - 1) / (out - 1)
                        : (axis->start + axis->end) * (in - 1) / 2;
+    case IRP_MAP_HALF_PIXEL_1024: {
+        float stride = coarse_stride(axis->input, axis->output);
+        return (o * stride + floorf(stride / 2) - 512) / 1024;
+    }
+    case IRP_MAP_ALIGN_CORNERS_1024:
+        return out > 1 ? o * coarse_stride(axis->input - 1, axis->output - 1) / 1024 : 0;
+    case IRP_MAP_ASYMMETRIC_1024: return o * coarse_stride(axis->input, axis->output) / 1024;
     default: return (o + 0.5F) / scale - 0.5F;
     }
 }

@@ -113,6 +113,7 @@ def test_random_node(make: Callable[[random.Random], Node], seed: int, tmp_path:
         ("Upsample", 7, [[1, 1]], {"scales": [0.99]}, "O018"),
         ("Resize", 13, [[1], None, [2]], {"nearest_mode": "ceil"}, None),
         ("Resize", 13, [[1], None, [2]], {"nearest_mode": "by_scale"}, "O006"),
+        ("Resize", 13, [[1], None, [2]], {"coordinate_transformation_mode": "half_pixel_1024"}, "O006"),
         ("Resize", 18, [[1], None, [2]], {"axes": [0]}, None),
         ("Resize", 17, [[1], None, [2]], {"axes": [0]}, "O005"),
     ],

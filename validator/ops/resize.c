@@ -167,9 +167,10 @@ static irp_status rule_resize(irp_call *call) {
     return irp_yield(call, 0, &y);
 }
 
-static const char *const mappings[] = {"half_pixel",        "half_pixel_symmetric", "pytorch_half_pixel",
-                                       "align_corners",     "asymmetric",           "tf_half_pixel_for_nn",
-                                       "tf_crop_and_resize"};
+static const char *const mappings[] = {"half_pixel",         "half_pixel_symmetric", "pytorch_half_pixel",
+                                       "align_corners",      "asymmetric",           "tf_half_pixel_for_nn",
+                                       "tf_crop_and_resize", "half_pixel_1024",      "align_corners_1024",
+                                       "asymmetric_1024"};
 static const char *const policies[] = {"stretch", "not_larger", "not_smaller"};
 static const char *const modes[] = {"nearest", "linear", "cubic"};
 static const char *const roundings[] = {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil",
