@@ -1,8 +1,11 @@
 file(GLOB fault_sources CONFIGURE_DEPENDS faults/*.c)
 add_executable(write_faults ${fault_sources} ${PROJECT_SOURCE_DIR}/tests/support/onnx_writer.c)
 target_compile_definitions(write_faults PRIVATE ${host_definitions})
+add_executable(against_verifier official/against_verifier.c)
+target_compile_definitions(against_verifier PRIVATE ${host_definitions})
+target_link_libraries(against_verifier PRIVATE irpack ${CMAKE_DL_LIBS})
 if(NOT IRPACK_TESTS)
-  set_target_properties(write_faults PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(write_faults against_verifier PROPERTIES EXCLUDE_FROM_ALL ON)
   return()
 endif()
 

@@ -10,6 +10,9 @@ from typing import Literal
 
 import onnx
 import onnxruntime  # type: ignore[import-untyped]
+from ai_edge_litert import interpreter  # type: ignore[import-untyped]
+
+from bench.measure import Command
 
 Verdict = Literal["accepted", "rejected", "no verdict"]
 Verdicts = dict[str, dict[str, Verdict]]  # by tool, then by case
@@ -25,6 +28,10 @@ def onnxruntime_load(model: Path) -> None:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+
+
+def litert_load(model: Path) -> None:
+    interpreter.Interpreter(str(model), num_threads=1).allocate_tensors()
 
 
 def verdict(exit_code: int | None) -> Verdict:
@@ -47,13 +54,22 @@ def ask_peer(peer: Callable[[Path], None], model: Path) -> Verdict:
     return verdict(child.exitcode)
 
 
-def judge(irvalidate: Path, folder: Path) -> Verdicts:
-    def ours(model: Path) -> Verdict:
-        return verdict(subprocess.run([irvalidate, model], capture_output=True, check=False).returncode)
+def ask_command(*command: str | Path) -> Verdict:
+    return verdict(subprocess.run(command, capture_output=True, check=False).returncode)
 
+
+def judge_tflite(irvalidate: Path, verifier: Command, models: list[Path]) -> Verdicts:
+    return {
+        "irvalidate": {model.stem: ask_command(irvalidate, model) for model in models},
+        "FlatBuffers verifier": {model.stem: ask_command(*verifier, model) for model in models},
+        "LiteRT": {model.stem: ask_peer(litert_load, model) for model in models},
+    }
+
+
+def judge(irvalidate: Path, folder: Path) -> Verdicts:
     models = sorted(folder.glob("*.onnx"))
     return {
-        "irvalidate": {model.stem: ours(model) for model in models},
+        "irvalidate": {model.stem: ask_command(irvalidate, model) for model in models},
         "onnx.checker": {model.stem: ask_peer(onnx_checker, model) for model in models},
         "onnxruntime": {model.stem: ask_peer(onnxruntime_load, model) for model in models},
     }
@@ -63,7 +79,7 @@ def other_than(expected: Verdict, verdicts: dict[str, Verdict]) -> list[str]:
     return [case for case, found in verdicts.items() if found != expected]
 
 
-def table(faulty: Verdicts, sound: Verdicts) -> str:
+def table(faulty: Verdicts, sound: Verdicts, sound_title: str = "Sound twins accepted") -> str:
     """The counts in Markdown. A case's name begins with its kind."""
 
     def row(title: str, verdicts: Verdicts, counted: Verdict, prefix: str = "") -> list[str]:
@@ -77,6 +93,6 @@ def table(faulty: Verdicts, sound: Verdicts) -> str:
         *(row(kind.replace("_", " "), faulty, "rejected", f"{kind}.") for kind in kinds),
         row("**All rejected**", faulty, "rejected"),
         row("Crashed, hung or gave no verdict", faulty, "no verdict"),
-        row("Sound twins accepted", sound, "accepted"),
+        row(sound_title, sound, "accepted"),
     ]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)

@@ -1,6 +1,8 @@
 """Measures irpack beside its peers and prints each figure beside its target (docs/benchmarks.md)."""
 
 import argparse
+import os
+import statistics
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -12,9 +14,14 @@ import numpy as np
 import onnx
 
 from bench import inputs
-from bench.detection import judge, other_than, table
+from bench.detection import judge, judge_tflite, other_than, table
 from bench.inputs import MIB, once
 from bench.measure import best_times, onnx_checker, peak_memory, run, whole_process
+from bench.tflite_changes import real_models, sample
+from bench.verifier import Verifier
+
+DAMAGED_COPIES = 20_000
+CHANGES_OF_EACH_KIND = 4
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,17 @@ class Bench:
     irpack: Path
     folder: Path
     rounds: int
+    models: Path | None
+
+    @property
+    def verifier(self) -> Verifier:
+        return Verifier(self.irvalidate.with_name("against_verifier"), self.folder)
+
+    def real_models(self) -> list[Path]:
+        models = real_models(self.models) if self.models else []
+        if not models:
+            print("Not measured: --models names no folder with .tflite files.")
+        return models
 
     def convert(self, model: Path) -> Path:
         """Converts on every run, since the binaries may have changed."""
@@ -148,8 +166,51 @@ def detection(bench: Bench) -> Iterator[Figure]:
         yield Figure(what, len(cases), "at most", 0, "", " ".join(cases))
 
 
+def verifier(bench: Bench) -> Iterator[Figure]:
+    ratios, packed = [], bench.folder / "real.irp"
+    for model in bench.real_models():
+        run([bench.irpack, "convert", model, packed])
+        ours, official = bench.verifier.times(model, packed)
+        ratios.append(ours / official)
+        detail = f"{ours * 1e6:,.2f} us / {official * 1e6:,.2f} us"
+        yield Figure(model.name, ratios[-1], "at most", 2, "x", detail, binding=False)
+    if ratios:
+        mean = statistics.geometric_mean(ratios)
+        yield Figure("irp_open / FlatBuffers verifier, geometric mean", mean, "at most", 2, "x")
+
+
+def framing(bench: Bench) -> Iterator[Figure]:
+    if counts := [bench.verifier.damage(model, DAMAGED_COPIES) for model in bench.real_models()]:
+        both, only_official, only_ours = map(sum, zip(*counts, strict=True))
+        detail = f"of {len(counts) * DAMAGED_COPIES:,}; both reject {both:,}, and only irpack {only_ours:,}"
+        yield Figure("Damaged copies that only the verifier rejects", only_official, "at most", 0, "", detail)
+
+
+def tflite(bench: Bench) -> Iterator[Figure]:
+    originals = [model for model in bench.real_models() if model.suffix == ".tflite"]
+    if not originals:
+        return
+    tools = bench.irvalidate, bench.verifier.command("verify")
+    sound = judge_tflite(*tools, originals)
+    # A tool that refuses the original would be credited with finding every change.
+    originals = [m for m in originals if all(tool[m.stem] == "accepted" for tool in sound.values())]
+    with tempfile.TemporaryDirectory(dir=bench.folder) as folder:
+        for model in originals:
+            data = model.read_bytes()
+            for index, change in enumerate(sample(data, True, CHANGES_OF_EACH_KIND)):
+                Path(folder, f"{change.kind}.{model.stem}.{index}.tflite").write_bytes(change.apply(data))
+        faulty = judge_tflite(*tools, sorted(Path(folder).iterdir()))
+    print(table(faulty, sound, "Unchanged models accepted"))
+    for what, cases in {
+        "Changed TFLite models that irvalidate misses": other_than("rejected", faulty["irvalidate"]),
+        "Real TFLite models that irvalidate refuses": other_than("accepted", sound["irvalidate"]),
+    }.items():
+        yield Figure(what, len(cases), "at most", 0, "", " ".join(cases))
+
+
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    benchmark.__name__: benchmark for benchmark in (weights, nodes, scaling, memory, executor, detection)
+    benchmark.__name__: benchmark
+    for benchmark in (weights, nodes, scaling, memory, executor, verifier, framing, detection, tflite)
 }
 
 
@@ -158,11 +219,13 @@ def main() -> int:
     parser.add_argument("--only", choices=BENCHMARKS, action="append", help="run this one; may be repeated")
     parser.add_argument("--rounds", type=int, default=5, help="take the best of this many (default: 5)")
     parser.add_argument("--bin", type=Path, default=Path("build/release"), help="the folder of the commands")
+    models = os.environ.get("IRPACK_MODELS")
+    parser.add_argument("--models", type=Path, default=models, help="real models (default: $IRPACK_MODELS)")
     args = parser.parse_args()
     if args.rounds < 1:
         parser.error("--rounds is at least 1")
     commands = args.bin.resolve()
-    bench = Bench(commands / "irvalidate", commands / "irpack", Path("build/bench"), args.rounds)
+    bench = Bench(commands / "irvalidate", commands / "irpack", Path("build/bench"), args.rounds, args.models)
     bench.folder.mkdir(parents=True, exist_ok=True)
     all_met = True
     for name in args.only or BENCHMARKS:

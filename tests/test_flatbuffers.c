@@ -285,7 +285,33 @@ TEST(tflite_and_circle_are_told_apart_by_their_identifiers) {
     free(file.bytes);
 }
 
-int main(void) {
+static void print_type(const irp_fb_type *type, const char *path) {
+    static const char *const kinds[] = {"", "", "s", "string", "strings", "table", "tables", "union"};
+    printf("%s is %s\n", path, type->name);
+    for (unsigned i = 0; i < type->count; i++) {
+        const irp_fb_field *field = &type->fields[i];
+        char place[200], member[220];
+        (void)snprintf(place, sizeof place, "%s.%s", path, field->name);
+        if (field->kind == IRP_FB_INLINE || field->kind == IRP_FB_VECTOR)
+            printf("%s %u %s%s %u\n", place, i, field->flags & IRP_FB_IS_FLOAT ? "float" : "int",
+                   kinds[field->kind], field->size);
+        else if (field->kind != IRP_FB_UNUSED)
+            printf("%s %u %s\n", place, i, kinds[field->kind]);
+        if (field->kind == IRP_FB_TABLE || field->kind == IRP_FB_TABLES) print_type(field->table, place);
+        for (unsigned tag = 0; field->kind == IRP_FB_UNION && tag <= UINT8_MAX; tag++) {
+            (void)snprintf(member, sizeof member, "%s.%u", place, tag);
+            if (irp_fb_member(field->members, tag)) print_type(irp_fb_member(field->members, tag), member);
+        }
+    }
+}
+
+/* With --print, it lists the descriptions for tests/peers/test_tflite_schema.py. */
+int main(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[1], "--print") == 0) {
+        print_type(irp_tflite_schema.root, irp_tflite_schema.identifier);
+        print_type(irp_circle_schema.root, irp_circle_schema.identifier);
+        return 0;
+    }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_is_absent_reads_as_its_default),
         cmocka_unit_test(all_but_payloads_is_fetched_and_each_fetch_may_fail),
