@@ -11,9 +11,13 @@ _Static_assert(IRP_MAX_RANK == 16, "RANK_15 is one short of the limit");
 
 /* clang-format off */
 #define ONE_OR_TWO {{"f32[1]=1", GIVES_0}, {"f32[2]=2,3", GIVES_0}}
+#define ARGUMENT_OR_SUM \
+    {{"i8[]", "'inputs':[0]," GIVES_0}, {"i8[] i8[]", "'inputs':[0],'captures':[1],'outputs':['sum']" ADD(0, 1)}}
 
 TEST(if_takes_one_branch) {
     OP_CASES({"If", "bool[]~1", BRANCHES, "f32[1]=1", ONE_OR_TWO},
+             {"If", "bool[]~1 i8[]~4 i8[]~5", BRANCHES, "i8[]=4", ARGUMENT_OR_SUM},
+             {"If", "bool[]~0 i8[]~4 i8[]~5", BRANCHES, "i8[]=9", ARGUMENT_OR_SUM},
              {"If", "bool[1,1]~0", BRANCHES, "f32[2]=2,3", ONE_OR_TWO},
              {"If", "bool[]", BRANCHES, "f32[?]", ONE_OR_TWO},
              {"If", "bool[]=1", BRANCHES, "f32[1]", ONE_OR_TWO},
@@ -30,7 +34,9 @@ TEST(if_checks_its_condition_and_branches) {
              {"If", "?[?]", BRANCHES, "f32[?]", ONE_OR_TWO},
              {"If", "i8[]", BRANCHES, "O007", ONE_OR_TWO},
              {"If", "-", BRANCHES, "O004", ONE_OR_TWO},
-             {"If", "bool[] bool[]", BRANCHES, "O003", ONE_OR_TWO},
+             {"If", "bool[] bool[]", BRANCHES, "G010", ONE_OR_TWO},
+             {"If", "bool[] i8[]", BRANCHES, "G010", {{"i8[1]", "'inputs':[0]," GIVES_0}, {"i8[]", "'inputs':[0]," GIVES_0}}},
+             {"If", "bool[] i8[]", BRANCHES, "G010", {{"i8[]", "'inputs':[0]," GIVES_0}, {"i8[1]", "'inputs':[0]," GIVES_0}}},
              {"If", "bool[]", BRANCHES, "2:G010", ONE_OR_TWO},
              {"If", "bool[]", "'then_branch':0,'else_branch':2", "G009", ONE_OR_TWO},
              {"If", "bool[]", BRANCHES, "G010", {{"f32[]", "'inputs':[0]," GIVES_0}, {"f32[]=1", GIVES_0}}},

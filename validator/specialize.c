@@ -190,7 +190,7 @@ static uint32_t branch_graph(const copy *c, const node_copy *node, unsigned bran
 }
 
 static uint32_t first_capture(const copy *c, const node_copy *node, unsigned branch) {
-    return 1 +
+    return node->own_inputs +
            (branch == IRP_IF_ELSE ? capture_count(c->binder->model, branch_graph(c, node, IRP_IF_THEN)) : 0);
 }
 
@@ -381,9 +381,12 @@ static void alias(copy *c, const node_copy *node, uint32_t index, uint32_t exist
 static void inline_branch(copy *c, const node_copy *node, unsigned branch) {
     copy body;
     bool opened = open_copy(&body, c->binder, branch_graph(c, node, branch), c->draft);
-    for (uint32_t i = 0; opened && i < body.graph.capture_count; i++)
+    uint32_t arguments = node->own_inputs - 1;
+    for (uint32_t i = 0; opened && i < irp_index_count(body.graph.inputs); i++) {
+        uint32_t slot = i < arguments ? 1 + i : first_capture(c, node, branch) + i - arguments;
         alias(&body, node, irp_index_at(body.graph.inputs, i),
-              use(c, irp_index_at(node->stored.inputs, first_capture(c, node, branch) + i)));
+              use(c, irp_index_at(node->stored.inputs, slot)));
+    }
     if (opened) copy_nodes(&body);
     at_node(c, node->index);
     for (uint32_t i = 0; opened && i < irp_index_count(node->stored.outputs); i++)

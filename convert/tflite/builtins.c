@@ -1,4 +1,5 @@
 /* The table of builtin operators, and enforcing a row before its translator runs. */
+#include "convert/tflite/stateful.h"
 #include "convert/tflite/translate.h"
 
 enum { IF_OPTIONS = 92, WHILE_OPTIONS = 93, CALL_ONCE_OPTIONS = 103 };
@@ -9,6 +10,15 @@ static const irp_builtin builtins[] = {
     [32] = {NULL}, /* CUSTOM */
 
     /* Control flow and state. */
+    [27] = {irp_tfl_svdf, 5, 5, 1, 1, 6, IRP_TFL_NEEDS_OPTIONS, .optional = 1 << 3}, /* SVDF */
+    /* UNIDIRECTIONAL_SEQUENCE_LSTM. Its rule knows which parts may be absent, but for the input and the states. */
+    [44] = {irp_tfl_sequence_lstm, 20, 24, 1, 1, 71, .optional = ~(1U | 3U << 18)},
+    [118] = {irp_tfl_if, 1, IRP_TFL_MANY, 0, IRP_TFL_MANY, IF_OPTIONS, IRP_TFL_NEEDS_OPTIONS, IRP_OP_IF},
+    [119] = {irp_tfl_while, 0, IRP_TFL_MANY, 0, IRP_TFL_MANY, WHILE_OPTIONS, IRP_TFL_NEEDS_OPTIONS, IRP_OP_WHILE},
+    [129] = {irp_tfl_call_once, 0, 0, 0, 0, CALL_ONCE_OPTIONS, IRP_TFL_NEEDS_OPTIONS, IRP_OP_CALL_ONCE},
+    [142] = {irp_tfl_var_handle, 0, 0, 1, 1, 111}, /* VAR_HANDLE */
+    [143] = {irp_tfl_use_variable, 1, 1, 1, 1, .op = IRP_OP_READ_RESOURCE}, /* READ_VARIABLE */
+    [144] = {irp_tfl_use_variable, 2, 2, 0, 0, .op = IRP_OP_WRITE_RESOURCE}, /* ASSIGN_VARIABLE */
 };
 /* clang-format on */
 

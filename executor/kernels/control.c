@@ -73,8 +73,9 @@ static irp_status run_if(irp_step *step) {
     irp_get_graph(step->call->model, irp_index_at(step->call->attribute[IRP_IF_THEN], 0), &then_branch);
     bool taken = step->in[0]->cell[0].natural;
     body b = {0};
-    IRP_TRY(
-        open_body(step, taken ? IRP_IF_THEN : IRP_IF_ELSE, taken ? 1 : 1 + then_branch.capture_count, &b));
+    IRP_TRY(open_body(step, taken ? IRP_IF_THEN : IRP_IF_ELSE,
+                      step->call->input_count + (taken ? 0 : then_branch.capture_count), &b));
+    for (uint32_t i = 0; i < b.own_inputs; i++) b.in[i] = step->in[1 + i];
     return irp_run_graph(step->machine, &b.graph, b.in, step->out);
 }
 

@@ -55,11 +55,21 @@ static irp_status yield_from_body(irp_call *call, uint32_t index, const irp_type
     return irp_yield(call, index, type);
 }
 
+static irp_status if_body_input(irp_call *call, uint32_t index, irp_type *type) {
+    *type = input_type(call, index + 1);
+    return IRP_OK;
+}
+
 static irp_status rule_if(irp_call *call) {
     irp_graph then_branch, else_branch;
     IRP_TRY(require_flag(call, "cond", &call->in[0].type));
-    IRP_TRY(get_body(call, IRP_IF_THEN, 0, call->output_count, &then_branch));
-    IRP_TRY(get_body(call, IRP_IF_ELSE, 0, call->output_count, &else_branch));
+    IRP_TRY(get_body(call, IRP_IF_THEN, call->input_count - 1, call->output_count, &then_branch));
+    IRP_TRY(get_body(call, IRP_IF_ELSE, call->input_count - 1, call->output_count, &else_branch));
+    for (uint32_t i = 1; i < call->input_count; i++) {
+        irp_type argument = input_type(call, i);
+        IRP_TRY(irp_check_argument(call, &argument, &then_branch, i - 1));
+        IRP_TRY(irp_check_argument(call, &argument, &else_branch, i - 1));
+    }
     int64_t condition;
     bool decided = irp_operand_int(&call->in[0], 0, &condition);
     for (uint32_t i = 0; i < call->output_count; i++) {
@@ -247,9 +257,15 @@ static irp_status rule_scan(irp_call *call) {
 
 #define GRAPH(name) IRP_REQUIRED(name, IRP_ATTR_GRAPH, 0, 0)
 
-const irp_op_info irp_op_IF = {"If",        rule_if,          {{"cond", IRP_T(BOOL), IRP_IN_VALUE}},
-                               1,           IRP_MAX_OPERANDS, {GRAPH("then_branch"), GRAPH("else_branch")},
-                               IRP_OP_CALLS};
+const irp_op_info irp_op_IF = {
+    "If",
+    rule_if,
+    {{"cond", IRP_T(BOOL), IRP_IN_VALUE}, {"arguments", IRP_ANY_VALUE, IRP_IN_OPTIONAL | IRP_IN_VARIADIC}},
+    1,
+    IRP_MAX_OPERANDS,
+    {GRAPH("then_branch"), GRAPH("else_branch")},
+    IRP_OP_CALLS,
+    if_body_input};
 
 const irp_op_info irp_op_LOOP = {"Loop",
                                  rule_loop,
