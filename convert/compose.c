@@ -74,7 +74,7 @@ void irp_compose_end(irp_composer *c, irp_status status, irp_result *results, ui
 
 irp_operand irp_compose_operand(irp_composer *c, uint32_t tensor) {
     irp_operand operand = {.type = IRP_UNKNOWN_TYPE};
-    if (is_working(c)) irp_load_operand(irp_draft_view(c->draft), tensor, true, &operand);
+    if (is_working(c)) irp_load_draft_operand(c->draft, tensor, &operand);
     return operand;
 }
 
@@ -122,26 +122,41 @@ static bool quantized_range(const irp_quantization *q, unsigned element, double 
     return scale >= FLT_MIN && scale <= FLT_MAX && zero_point >= low && zero_point <= high;
 }
 
-uint32_t irp_compose_tag(irp_composer *c, uint32_t tensor, irp_layout layout, const char *what) {
-    irp_tensor stored = irp_compose_stored(c, tensor);
-    if (c->failed || tensor == IRP_NONE || stored.type.layout == layout) return tensor;
-    if (stored.type.rank >= 0 && stored.type.rank != 4) {
-        IRP_NOTE(c->ck, OPERAND_RANK, "%s is %s, expected rank 4", what, IRP_TYPE(c->ck, &stored.type));
-        c->failed = true;
-        return IRP_NONE;
-    }
-    irp_result copy = irp_temporary();
-    copy.declared = irp_open_type(IRP_UNTYPED, 4);
-    copy.trust = IRP_PROMISE;
-    /* Longer lists of scales are not copied, as many nodes may share one; the copy then holds reals. */
-    uint8_t pair[8];
+/* Unsound parameters are not copied, or they would be reported twice; nor are lists, which many nodes may
+ * share. Such a temporary holds reals. */
+irp_result irp_temporary_like(const irp_type *type, const irp_quantization *quantization) {
+    irp_result result = irp_temporary();
     double least, greatest;
-    if (quantized_range(&stored.quantization, stored.type.element, &least, &greatest)) {
-        irp_store(pair, irp_span_u64(stored.quantization.params, 0), 8);
-        copy.quantization = (irp_quantization){IRP_PER_TENSOR, .params = {pair, sizeof pair}};
-        copy.declared.element = stored.type.element;
+    if (quantized_range(quantization, type->element, &least, &greatest)) {
+        result.quantization = *quantization;
+        result.declared.element = type->element;
     }
-    return irp_compose_into(c, IRP_STEP(IDENTITY, IRP_OF(tensor), .layout = layout), &copy, 1);
+    return result;
+}
+
+uint32_t irp_compose_move(irp_composer *c, const irp_step *step) {
+    irp_tensor source = irp_compose_stored(c, step->inputs.at[0]);
+    irp_result moved = irp_temporary_like(&source.type, &source.quantization);
+    uint8_t pair[8]; /* the draft's own copy moves as the draft grows */
+    if (moved.quantization.scheme != IRP_UNQUANTIZED) {
+        irp_store(pair, irp_span_u64(source.quantization.params, 0), 8);
+        moved.quantization.params = (irp_span){pair, sizeof pair};
+    }
+    if (step->layout != IRP_PLAIN) {
+        moved.declared = irp_open_type(moved.declared.element, 4);
+        moved.trust = IRP_PROMISE;
+    }
+    return irp_compose_into(c, step, &moved, 1);
+}
+
+uint32_t irp_compose_tag(irp_composer *c, uint32_t tensor, irp_layout layout, const char *what) {
+    irp_operand operand = irp_compose_operand(c, tensor);
+    if (!operand.present || operand.type.layout == layout) return tensor;
+    if (operand.type.rank >= 0 && operand.type.rank != 4) {
+        IRP_NOTE(c->ck, OPERAND_RANK, "%s is %s, expected rank 4", what, IRP_TYPE(c->ck, &operand.type));
+        c->failed = true;
+    }
+    return irp_compose_move(c, IRP_STEP(IDENTITY, IRP_OF(tensor), .layout = layout));
 }
 
 static const struct {
@@ -175,8 +190,23 @@ uint32_t irp_compose_fused(irp_composer *c, const irp_step *step, irp_fused acti
             return irp_compose_into(c, step, result, 1);
         /* Clamping and quantizing are both monotonic, so quantizing first as well changes no value; and the
          * step keeps the scale that its bias is judged by. */
-        before.quantization = result->quantization;
-        before.declared.element = result->declared.element;
+        before = irp_temporary_like(&result->declared, &result->quantization);
     }
     return irp_compose_activation(c, irp_compose_into(c, step, &before, 1), activation, result);
+}
+
+bool irp_compose_known(irp_composer *c, uint32_t tensor, int64_t out[IRP_MAX_SETTING_INTS], unsigned *count) {
+    irp_operand list = irp_compose_operand(c, tensor);
+    int64_t length = irp_element_count(&list.type);
+    if (length < 0 || length > IRP_MAX_SETTING_INTS || !irp_element_in(list.type.element, IRP_INTEGERS))
+        return false;
+    *count = (unsigned)length;
+    for (unsigned i = 0; i < *count; i++)
+        if (!irp_operand_int(&list, i, &out[i])) return false;
+    return true;
+}
+
+uint32_t irp_compose_by(irp_composer *c, irp_op op, uint32_t tensor, irp_ints list) {
+    uint32_t second = irp_compose_ints(c, list);
+    return irp_compose(c, &(irp_step){op, IRP_OF(tensor, second)});
 }

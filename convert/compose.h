@@ -53,6 +53,11 @@ uint32_t irp_compose(irp_composer *c, const irp_step *step);
 /* Adds a step that gives these results. Returns the first one's tensor. */
 uint32_t irp_compose_into(irp_composer *c, const irp_step *step, irp_result *results, uint32_t count);
 
+/* As irp_compose for a step that only moves its first input: the temporary keeps that input's scale. */
+uint32_t irp_compose_move(irp_composer *c, const irp_step *step);
+/* As irp_compose for an operator on a tensor and a constant list of i64. */
+uint32_t irp_compose_by(irp_composer *c, irp_op op, uint32_t tensor, irp_ints list);
+
 /* What many formats fuse into the end of an operator. */
 typedef enum {
     IRP_FUSED_NONE,
@@ -81,10 +86,16 @@ uint32_t irp_compose_cast(irp_composer *c, uint32_t tensor, unsigned element);
 /* The same elements in the same order under a tag; `what` names the operand if its rank is not 4. */
 uint32_t irp_compose_tag(irp_composer *c, uint32_t tensor, irp_layout layout, const char *what);
 
-/* A tensor as a rule sees it, with its value if it is a short constant. */
+/* A tensor as a rule sees it, with as much of its value as is known. */
 irp_operand irp_compose_operand(irp_composer *c, uint32_t tensor);
 /* A tensor as it is stored; of unknown type if it is absent. Its spans last until the draft is added to. */
 irp_tensor irp_compose_stored(irp_composer *c, uint32_t tensor);
+
+/* The elements of a short tensor of integers, if they are all known. */
+bool irp_compose_known(irp_composer *c, uint32_t tensor, int64_t out[IRP_MAX_SETTING_INTS], unsigned *count);
+
+/* A temporary that is quantized as given, if that is by one scale. It borrows the parameters. */
+irp_result irp_temporary_like(const irp_type *type, const irp_quantization *quantization);
 
 /* A result that the source says nothing of. */
 static inline irp_result irp_temporary(void) {

@@ -144,6 +144,8 @@
       "Without a scale their values mean nothing.") \
     X(BIAS_SCALE, "Q006", OK, "A bias's scale is the input's times the weight's, and rescaling is in range.", \
       "Integer kernels assume it, and give wrong numbers otherwise.") \
+    X(KERNEL_SCALE, "Q007", INVALID, "Scales and zero points are those that the source's integer kernels assume.", \
+      "A kernel that copies bytes, or has a fixed output range, refuses others or gives wrong numbers.") \
     X(WIRE, "X001", INVALID, "The protobuf or FlatBuffers encoding is well formed.", \
       "The file is damaged; a text-mode transfer is one cause.") \
     X(MESSAGE_SIZE, "X002", INVALID, "A protobuf message is smaller than 2 GiB.", \

@@ -12,6 +12,7 @@ static const struct {
     {"F008", "tests/test_builder.c", "TEST(each_allocation_may_fail_and_nothing_leaks)"},
     {"F009", "tests/test_builder.c", "TEST(misuse_is_reported_by_finish)"},
     {"O019", "tests/test_bind.c", "TEST(one_failing_branch_is_a_warning_and_two_are_an_error)"},
+    {"Q007", "tests/test_tflite_ops.c", "TEST(integer_kernels_get_the_parameters_that_they_assume)"},
     {"R001", "tests/test_bind.c", "TEST(a_binding_must_fit_the_model)"},
     {"R002", "tests/test_executor.c", "TEST(inputs_must_fit_their_declarations)"},
     {"R003", "tests/test_executor.c", "TEST(what_has_no_kernel_or_no_data_is_refused)"},

@@ -37,6 +37,11 @@ static void load_sketch(const irp_draft *draft, uint32_t tensor, irp_operand *op
     }
 }
 
+void irp_load_draft_operand(irp_draft *graph, uint32_t tensor, irp_operand *operand) {
+    irp_load_operand(irp_draft_view(graph), tensor, true, operand);
+    if (operand->present) load_sketch(graph, tensor, operand);
+}
+
 uint32_t irp_add_placeholder(irp_draft *graph, irp_span name) {
     return irp_add_tensor(graph, &(irp_tensor){name, IRP_ROLE_VARIABLE, IRP_NONE, .type = IRP_UNKNOWN_TYPE});
 }

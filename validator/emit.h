@@ -61,6 +61,9 @@ irp_precedent irp_emit(irp_draft *graph, irp_checker *ck, const irp_emission *no
 bool irp_emit_like(irp_draft *graph, irp_precedent precedent, irp_span name, irp_indices inputs,
                    irp_result *result);
 
+/* A tensor of the draft as a rule sees it, with as much of its value as folding knows. */
+void irp_load_draft_operand(irp_draft *graph, uint32_t tensor, irp_operand *operand);
+
 /* Stands in for a value that was reported as faulty: anything may read it. Returns its index. */
 uint32_t irp_add_placeholder(irp_draft *graph, irp_span name);
 
