@@ -1,11 +1,12 @@
-/* The options --dim and --shape, which every command takes. */
+/* The options --dim, --shape and --stored-shapes, which every command takes. */
 #ifndef IRP_CLI_BINDINGS_H
 #define IRP_CLI_BINDINGS_H
 
 #include "cli/command.h"
 
 #define BINDING_OPTIONS \
-    {"dim", required_argument, NULL, OPTION_DIM}, { \
+    {"stored-shapes", no_argument, NULL, OPTION_STORED_SHAPES}, \
+        {"dim", required_argument, NULL, OPTION_DIM}, { \
         "shape", required_argument, NULL, OPTION_SHAPE \
     }
 

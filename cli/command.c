@@ -8,6 +8,7 @@
 #include "cli/bindings.h"
 
 static const char *command_name;
+static uint32_t shared_flags;
 
 void command_start(const char *name) {
     command_name = name;
@@ -49,6 +50,10 @@ static int bad_option(int option, char **argv) {
 
 int command_shared_option(int option, char **argv) {
     if (option == OPTION_VERSION) return version();
+    if (option == OPTION_STORED_SHAPES) {
+        shared_flags |= IRP_STORED_SHAPES;
+        return OPTION_TAKEN;
+    }
     if (option != OPTION_DIM && option != OPTION_SHAPE) return bad_option(option, argv);
     int code = bindings_add(option, optarg);
     return code == EXIT_SUCCESS ? OPTION_TAKEN : code;
@@ -56,7 +61,7 @@ int command_shared_option(int option, char **argv) {
 
 irp_options command_options(irp_report *report) {
     irp_options options = IRP_OPTIONS_INIT;
-    options.flags = IRP_ALLOW_ALL;
+    options.flags = IRP_ALLOW_ALL | shared_flags;
     options.max_findings = IRP_REPORT_MAX_FINDINGS + 1;
     options.on_finding = irp_report_finding;
     options.context = report;

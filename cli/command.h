@@ -9,7 +9,7 @@
 enum { EXIT_COULD_NOT_CHECK = 2 };
 
 /* What getopt_long returns for the options that every command has. A command's own follow OPTION_OWN. */
-enum { OPTION_HELP = 'h', OPTION_VERSION = 256, OPTION_DIM, OPTION_SHAPE, OPTION_OWN };
+enum { OPTION_HELP = 'h', OPTION_VERSION = 256, OPTION_DIM, OPTION_SHAPE, OPTION_STORED_SHAPES, OPTION_OWN };
 
 /* Call it first. `name` begins the command's own messages. */
 void command_start(const char *name);
@@ -20,8 +20,8 @@ int command_finish(int code);
 int command_misuse(const char *problem, const char *argument);
 int command_out_of_memory(void);
 
-/* Handles --dim, --shape, --version, and what getopt_long returns that is no option. Returns OPTION_TAKEN, or
- * the exit code. */
+/* Handles --dim, --shape, --stored-shapes, --version, and what getopt_long returns that is no option. Returns
+ * OPTION_TAKEN, or the exit code. */
 enum { OPTION_TAKEN = -1 };
 int command_shared_option(int option, char **argv);
 

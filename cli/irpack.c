@@ -68,6 +68,7 @@ static int help(void) {
                "  --dim NAME=N    give a named dimension a size\n"
                "  --shape INPUT=1x3x224x224\n"
                "                  give an input a shape\n"
+               "  --stored-shapes TFLite, Circle: take stored shapes as fixed, as TFLite Micro does\n"
                "  -o, --output DIR\n"
                "                  run: the folder for the outputs, which is created if need be\n"
                "  --max-memory N  run: the most bytes to hold at once (default: 4294967296)\n"

@@ -26,21 +26,23 @@ typedef struct {
 } settings;
 
 static int help(void) {
-    (void)fputs("Usage: irvalidate [OPTION]... FILE|DIR|- ...\n"
-                "Checks models: .irp, ONNX and irpack's JSON form, each known by its content.\n"
-                "A folder is searched for model extensions; '-' is standard input.\n"
-                "\n"
-                "  --format text|json  the report's form (default: text)\n"
-                "  --strict            fail on warnings and on operators that have no rule\n"
-                "  --dim NAME=N        give a named dimension a size, so that more nodes are proved\n"
-                "  --shape INPUT=1x3   give an input a shape, likewise\n"
-                "  --threads N         threads that check a large file (default, or 0: one a processor)\n"
-                "  --explain RULE      describe a rule, such as G003, and exit\n"
-                "  -h, --help          show this help and exit\n"
-                "  --version           show the version and exit\n"
-                "\n"
-                "Exit code: 1 if a file is invalid, else 2 if one could not be checked, else 0.\n",
-                stdout);
+    (void)fputs(
+        "Usage: irvalidate [OPTION]... FILE|DIR|- ...\n"
+        "Checks models: .irp, ONNX, TFLite, Circle and irpack's JSON form, each known by its content.\n"
+        "A folder is searched for model extensions; '-' is standard input.\n"
+        "\n"
+        "  --format text|json  the report's form (default: text)\n"
+        "  --strict            fail on warnings and on operators that have no rule\n"
+        "  --dim NAME=N        give a named dimension a size, so that more nodes are proved\n"
+        "  --shape INPUT=1x3   give an input a shape, likewise\n"
+        "  --stored-shapes     TFLite, Circle: take stored shapes as fixed, as TFLite Micro does\n"
+        "  --threads N         threads that check a large file (default, or 0: one a processor)\n"
+        "  --explain RULE      describe a rule, such as G003, and exit\n"
+        "  -h, --help          show this help and exit\n"
+        "  --version           show the version and exit\n"
+        "\n"
+        "Exit code: 1 if a file is invalid, else 2 if one could not be checked, else 0.\n",
+        stdout);
     return EXIT_SUCCESS;
 }
 

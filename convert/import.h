@@ -27,6 +27,7 @@ typedef irp_status irp_importer(const irp_input *input, irp_checker *ck, irp_bui
 
 irp_importer irp_import_onnx;
 irp_importer irp_import_json;
+irp_importer irp_import_tflite; /* and Circle, by the file's identifier */
 
 /* ONNX has no magic: whether a file's first bytes (4 KiB do) begin as a ModelProto does, even a cut-off one.
  */

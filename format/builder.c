@@ -30,8 +30,8 @@ void irp_builder_free(irp_builder *builder) {
     for (size_t i = 0; i < IRP_ITEM_COUNT(builder->owned, irp_vector); i++)
         irp_vector_free(&allocator, &IRP_ITEMS(builder->owned, irp_vector)[i]);
     for (unsigned t = 0; t < IRP_TABLE_COUNT; t++) irp_vector_free(&allocator, &builder->table[t]);
-    irp_vector *lists[] = {&builder->offered, &builder->numbers, &builder->blobs,
-                           &builder->origins, &builder->owned,   &builder->extras};
+    irp_vector *lists[] = {&builder->offered, &builder->numbers, &builder->blobs,    &builder->origins,
+                           &builder->owned,   &builder->extras,  &builder->numbering};
     for (size_t i = 0; i < IRP_COUNT(lists); i++) irp_vector_free(&allocator, lists[i]);
     irp_name_map_free(&allocator, &builder->symbols);
     allocator.resize(allocator.context, builder, sizeof *builder, 0);
@@ -216,6 +216,7 @@ irp_status irp_builder_seal(irp_builder *builder, irp_checker *ck, irp_model *mo
     irp_builder_view(builder, &builder->blobs, model);
     if (IRP_ITEM_COUNT(builder->origins, irp_origin) == irp_vector_records(builder->table, IRP_TABLE_NODES))
         model->private_.origins = IRP_ITEMS(builder->origins, irp_origin);
+    if (builder->numbering.len) model->private_.numbering = IRP_ITEMS(builder->numbering, uint32_t);
     model->private_.minor = builder->minor;
     model->private_.extras = IRP_ITEMS(builder->extras, irp_extra_section);
     model->private_.extra_count = (uint32_t)IRP_ITEM_COUNT(builder->extras, irp_extra_section);

@@ -16,12 +16,13 @@ struct irp_builder {
     uint16_t minor;
     uint64_t long_value_bytes; /* validator/emit.c: how much rules have read beyond the tables */
     irp_vector table[IRP_TABLE_COUNT];
-    irp_vector offered; /* irp_blob by handle */
-    irp_vector numbers; /* by handle: the buffer's final index, or IRP_NONE until an ended graph uses it */
-    irp_vector blobs;   /* irp_blob by final index */
-    irp_vector origins; /* irp_origin for each node of the ended graphs; empty unless they were imported */
-    irp_vector owned;   /* irp_vector: blocks that live as long as the builder */
-    irp_vector extras;  /* irp_extra_section */
+    irp_vector offered;   /* irp_blob by handle */
+    irp_vector numbers;   /* by handle: the buffer's final index, or IRP_NONE until an ended graph uses it */
+    irp_vector blobs;     /* irp_blob by final index */
+    irp_vector origins;   /* irp_origin for each node of the ended graphs; empty unless they were imported */
+    irp_vector numbering; /* of numbered graphs: for each, its number in the source and then its tensors' */
+    irp_vector owned;     /* irp_vector: blocks that live as long as the builder */
+    irp_vector extras;    /* irp_extra_section */
     irp_name_map symbols;
     irp_draft *drafts;     /* the open ones, newest first */
     irp_model draft_model; /* what a draft's view points to; its buffers are numbered by handle */
@@ -31,7 +32,7 @@ struct irp_draft {
     irp_builder *builder;
     irp_draft *next;
     irp_vector table[IRP_GRAPH_TABLE_COUNT];
-    irp_vector origins;
+    irp_vector origins, numbering;
     irp_vector sketches; /* validator/emit.c: partly known values */
     uint32_t depth;
     irp_graph view; /* its tables follow `table` as that grows */
@@ -87,6 +88,11 @@ IRP_HOT void irp_set_origin(irp_draft *graph, irp_origin origin) {
     irp_origin *added = irp_builder_extend(graph->builder, &graph->origins, sizeof origin);
     if (added) *added = (irp_origin){origin.op_name, origin.index};
 }
+
+/* For a source that numbers its graphs and tensors, so that findings give its numbers. An importer numbers
+ * every graph or none, each before its tensors. A tensor keeps the first number that it is given. */
+void irp_number_graph(irp_draft *graph, uint32_t number);
+void irp_number_tensor(irp_draft *graph, uint32_t tensor, uint32_t number);
 
 /* The draft as a graph, good until the next call that adds to the builder. It has no consumer lists, inputs
  * or outputs yet. irp_get_graph on its model gives the graphs that have ended, whose buffer indices are final

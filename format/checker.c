@@ -42,6 +42,26 @@ irp_checker irp_checker_make(const irp_options *options) {
     return ck;
 }
 
+/* The node that writes the tensor, or else the first that reads it. */
+static uint32_t nearest_node(const irp_graph *graph, uint32_t index) {
+    irp_tensor tensor;
+    if (!irp_get_tensor(graph, index, &tensor)) return IRP_NONE;
+    return tensor.producer != IRP_NONE ? tensor.producer : irp_index_at(tensor.consumers, 0);
+}
+
+/* Our numbers are not the source's, if it has any. */
+static void renumber(const irp_graph *graph, irp_place *place) {
+    const irp_model *model = graph->model;
+    uint32_t tensor = place->tensor;
+    place->graph = place->tensor = IRP_NONE;
+    if (!model->private_.numbering) return;
+    irp_range tensors =
+        irp_child_range(model->private_.table, IRP_TABLE_GRAPHS, graph->index, 4 * IRP_TABLE_TENSORS);
+    const uint32_t *numbers = model->private_.numbering + graph->index + tensors.begin;
+    place->graph = numbers[0];
+    if (tensor < graph->tensor_count) place->tensor = numbers[1 + tensor];
+}
+
 static irp_place full_place(const irp_checker *ck) {
     irp_place place = ck->place;
     const irp_graph *graph = ck->graph;
@@ -49,6 +69,8 @@ static irp_place full_place(const irp_checker *ck) {
     place.graph = graph->index;
     place.graph_name = graph->name;
     if (place.tensor < graph->tensor_count) place.tensor_name = irp_tensor_name(graph, place.tensor);
+    if (graph->model->private_.numbering && place.node == IRP_NONE)
+        place.node = nearest_node(graph, place.tensor);
     irp_node node;
     if (irp_get_node(graph, place.node, &node)) {
         place.node_name = node.name;
@@ -56,8 +78,7 @@ static irp_place full_place(const irp_checker *ck) {
         place.op_name = origin.op_name;
         place.node = origin.index;
     }
-    if (graph->model->private_.origins)
-        place.graph = place.tensor = IRP_NONE; /* ours are not the source's numbers */
+    if (graph->model->private_.origins || graph->model->private_.numbering) renumber(graph, &place);
     return place;
 }
 

@@ -52,6 +52,7 @@ void irp_abandon_graph(irp_draft *graph) {
     *link = graph->next;
     for (unsigned t = 0; t < IRP_GRAPH_TABLE_COUNT; t++) irp_vector_free(allocator, &graph->table[t]);
     irp_vector_free(allocator, &graph->origins);
+    irp_vector_free(allocator, &graph->numbering);
     irp_vector_free(allocator, &graph->sketches);
     allocator->resize(allocator->context, graph, sizeof *graph, 0);
 }
@@ -123,6 +124,28 @@ uint32_t irp_add_constant(irp_draft *graph, irp_span name, const irp_type *type,
     irp_tensor tensor = {name, IRP_ROLE_CONSTANT, irp_add_buffer(graph->builder, copy.ptr, copy.len),
                          .type = *type};
     return irp_add_tensor(graph, &tensor);
+}
+
+void irp_number_graph(irp_draft *graph, uint32_t number) {
+    if (is_open(graph)) irp_builder_append(graph->builder, &graph->numbering, IRP_BYTES_OF(number));
+}
+
+/* Gives each tensor so far a place; one that is not the source's own has IRP_NONE. */
+static bool extend_numbering(irp_draft *graph) {
+    if (graph->numbering.len == 0) return false;
+    size_t missing =
+        4 * (1 + (size_t)irp_vector_records(graph->table, IRP_TABLE_TENSORS)) - graph->numbering.len;
+    void *room = irp_builder_extend(graph->builder, &graph->numbering, missing);
+    if (room) memset(room, 0xFF, missing);
+    return room != NULL;
+}
+
+void irp_number_tensor(irp_draft *graph, uint32_t tensor, uint32_t number) {
+    if (!is_open(graph) || tensor >= irp_vector_records(graph->table, IRP_TABLE_TENSORS) ||
+        !extend_numbering(graph))
+        return;
+    uint32_t *place = &IRP_ITEMS(graph->numbering, uint32_t)[1 + tensor];
+    if (*place == IRP_NONE) *place = number;
 }
 
 /* A tensor's record, to change; NULL if the index is out of range. */
@@ -311,6 +334,7 @@ static uint32_t commit_graph(irp_draft *graph, uint32_t capture_count) {
     uint8_t *record =
         irp_builder_extend(builder, &builder->table[IRP_TABLE_GRAPHS], irp_record_bytes(IRP_TABLE_GRAPHS));
     if (!record) return IRP_NONE;
+    if (extend_numbering(graph)) move_into(builder, &builder->numbering, &graph->numbering);
     for (size_t t = 0; t < IRP_GRAPH_TABLE_COUNT; t++) {
         move_into(builder, &builder->table[t], &graph->table[t]);
         irp_store(record + 4 * t, irp_vector_records(builder->table, (irp_table)t), 4);

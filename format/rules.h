@@ -168,6 +168,10 @@
       "Runtimes recompute it, and so does the import. Remove the hints, or infer them again.") \
     X(NO_SUCH_FUNCTION, "X011", OK, "A node in a domain of local functions names one of them.", \
       "It is carried as an unchecked operator. If it was meant as a call, the function is missing.") \
+    X(FEATURE_KNOWN, "L001", UNSUPPORTED, "Weights are stored and quantized in ways that this release reads.", \
+      "Nothing is known about that tensor. Export the model without compression or custom quantization.") \
+    X(MEMORY_PLAN, "L002", INVALID, "A stored memory plan has an offset for every tensor.", \
+      "TFLite Micro reads one for each, whatever is there. Plan the model again after changing it.") \
     X(JSON_SYNTAX, "J001", INVALID, "The JSON form is well-formed JSON, without repeated keys.", \
       "The message gives the line and the column.") \
     X(JSON_FORM, "J002", INVALID, "The JSON form has the members that it needs, and no others.", \

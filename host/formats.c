@@ -21,9 +21,9 @@ static const irp_format formats[] = {
      .write = irp_export_json, .is_text = true},
     {"onnx", "ONNX", ".onnx", .recognise = irp_looks_like_onnx, .import = irp_import_onnx,
      .has_no_magic = true},
+    {"tflite", "TFLite", ".tflite", "TFL3", .import = irp_import_tflite},
+    {"circle", "Circle", ".circle", "CIR0", .import = irp_import_tflite},
     /* Not read, but known, so that they are neither called invalid nor passed over in a folder. */
-    {"tflite", "TFLite", ".tflite", "TFL3"},
-    {"circle", "Circle", ".circle", "CIR0"},
     {"mslite", "MindSpore Lite", ".ms", "MSL2"},
     {"ort", "ONNX Runtime", ".ort", "ORTM"},
     {"executorch", "ExecuTorch", ".pte", "ET12"},

@@ -162,7 +162,8 @@ typedef struct irp_model {
         const struct irp_extra_section *extras;
         uint32_t extra_count;
         const struct irp_origin *origins;
-        const void *spare[8];
+        const uint32_t *numbering;
+        const void *spare[7];
     } private_;
 } irp_model;
 

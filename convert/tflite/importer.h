@@ -1,0 +1,159 @@
+/* What the parts of the TFLite and Circle importer share. It uses the core alone: no heap, I/O or recursion.
+ */
+#ifndef IRP_CONVERT_TFLITE_IMPORTER_H
+#define IRP_CONVERT_TFLITE_IMPORTER_H
+
+#include "convert/tflite/builtins.h"
+#include "convert/tflite/fields.h"
+
+/* The handles that a buffer has been given; IRP_NONE until a tensor needs one. */
+typedef struct {
+    uint32_t as_stored, as_strings;
+} tfl_buffer;
+
+typedef enum { TFL_UNSEEN, TFL_WAITING, TFL_IMPORTED } tfl_progress;
+
+/* A subgraph waits while its callees are imported. Those that wait form a stack, through `caller`. */
+typedef struct {
+    tfl_progress progress;
+    uint32_t caller, next_operator, next_callee;
+    uint32_t graph; /* ours, once it has been imported */
+} tfl_call;
+
+typedef struct {
+    const irp_input *input;
+    irp_checker *ck;
+    irp_builder *builder;
+    irp_fb_table model;
+    bool is_circle;
+    uint64_t budget; /* for work on vectors, which any number of tables may share */
+    uint32_t buffer_count, subgraph_count;
+    tfl_buffer *buffers; /* the external ones follow the others */
+    tfl_call *calls;
+    irp_name_map external_ids;
+} tfl_import;
+
+/* What is known of one of the file's tensors. */
+typedef struct {
+    uint32_t tensor;    /* of the draft; IRP_NONE until it is added or written */
+    uint32_t writer;    /* the first operator that lists it as an output */
+    uint32_t listed_by; /* the last operator imported that lists it so */
+    uint8_t layout;
+    bool is_input;
+    bool is_faulty; /* it has been reported, so its readers are left out */
+} tfl_slot;
+
+typedef struct {
+    tfl_import *import;
+    irp_fb_table table;
+    uint32_t index, tensor_count;
+    irp_draft *draft;
+    tfl_slot *slots;
+    irp_vector inputs, results, pairs; /* of the current operator */
+} tfl_subgraph;
+
+/* A tensor's table, checked by itself. */
+typedef struct {
+    irp_fb_table table;
+    irp_span name;
+    irp_type type;   /* as stored: its shape is fixed */
+    irp_blob data;   /* not yet read; its size is 0 if there is none */
+    uint32_t buffer; /* in tfl_import.buffers */
+    bool is_variable, is_sparse;
+} tfl_tensor;
+
+typedef struct {
+    int32_t code, version;
+    irp_span name;
+} tfl_opcode;
+
+enum { TFL_CUSTOM = 32, TFL_ABSENT = -1 };
+
+/* Once the builder has failed, its failure is what the import reports. */
+static inline bool tfl_going(const tfl_import *import) {
+    return !import->builder->failure;
+}
+
+static inline irp_span tfl_string(irp_fb_table table, unsigned field) {
+    return irp_fb_vector(table, field, 1);
+}
+
+static inline irp_span tfl_ints(irp_fb_table table, unsigned field) {
+    return irp_fb_vector(table, field, 4);
+}
+
+static inline uint32_t tfl_u32(irp_fb_table table, unsigned field) {
+    return (uint32_t)irp_fb_uint(table, field, 4, 0);
+}
+
+static inline int32_t tfl_i32(irp_fb_table table, unsigned field) {
+    return (int32_t)irp_fb_int(table, field, 4, 0);
+}
+
+static inline unsigned tfl_byte(irp_fb_table table, unsigned field) {
+    return (unsigned)irp_fb_uint(table, field, 1, 0);
+}
+
+static inline void tfl_free(const tfl_import *import, irp_vector *vector) {
+    irp_vector_free(&import->builder->allocator, vector);
+}
+
+/* model.c */
+/* Verifies the FlatBuffer against the schema that its identifier names. */
+irp_status irp_tflite_verify(const irp_input *input, irp_checker *ck, irp_fb_table *model, bool *is_circle);
+/* False, with the builder failed, once the budget has run out. */
+bool irp_tflite_spend(tfl_import *import, uint64_t bytes);
+
+/* buffers.c */
+irp_status irp_tflite_open_buffers(tfl_import *import);
+void irp_tflite_check_all_buffers(tfl_import *import);
+/* A byte vector of `table`, or else the range after the FlatBuffer that fields `offset_field` and the next
+ * give. */
+irp_status irp_tflite_locate(tfl_import *import, irp_fb_table table, unsigned vector_field,
+                             unsigned offset_field, irp_blob *blob);
+irp_status irp_tflite_find_buffer(tfl_import *import, uint32_t index, irp_blob *blob);
+/* Sets `data` and `buffer`. */
+irp_status irp_tflite_find_data(tfl_import *import, tfl_tensor *tensor);
+irp_status irp_tflite_read(tfl_import *import, irp_blob blob, irp_span *bytes);
+/* Offers the blob to the builder; only one that rules may see is read. */
+irp_status irp_tflite_add_blob(tfl_import *import, irp_blob blob, uint32_t *handle);
+/* Checks the tensor's data against `type`, and gives its handle. */
+irp_status irp_tflite_store(tfl_import *import, const tfl_tensor *tensor, const irp_type *type,
+                            uint32_t *handle);
+
+/* tensors.c */
+irp_span irp_tflite_tensor_name(const tfl_subgraph *subgraph, uint32_t index);
+void irp_tflite_place_tensor(const tfl_subgraph *subgraph, uint32_t index);
+irp_status irp_tflite_read_tensor(const tfl_subgraph *subgraph, uint32_t index, tfl_tensor *tensor);
+/* These two set the place's tensor. The first declares a result, whose pairs stay in `pairs`. The second adds
+ * a tensor that no operator has written, and fills its slot; without `may_be_scratch` it must have a source.
+ */
+irp_status irp_tflite_declare(tfl_subgraph *subgraph, uint32_t index, irp_result *result);
+void irp_tflite_add_source(tfl_subgraph *subgraph, uint32_t index, bool may_be_scratch);
+
+/* quantization.c */
+uint64_t irp_tflite_pair_bytes(irp_fb_table tensor);
+/* Appends to `pairs`. It may fix the quantized dimension of `type`. */
+irp_status irp_tflite_quantization(tfl_subgraph *subgraph, const tfl_tensor *tensor, irp_type *type,
+                                   irp_quantization *quantization);
+
+/* opcodes.c */
+irp_status irp_tflite_opcode(const tfl_import *import, irp_checker *ck, uint32_t index, tfl_opcode *opcode);
+/* Subgraph number `which` of those that the operator names, unchecked; false past the last. */
+bool irp_tflite_callee_at(irp_fb_table op, uint32_t which, int32_t *subgraph);
+
+/* unchecked.c */
+void irp_tflite_add_unchecked(tfl_import *import, irp_fb_table op, const tfl_opcode *opcode,
+                              irp_tflite_node *node);
+
+/* operator.c */
+void irp_tflite_import_operator(tfl_subgraph *subgraph, uint32_t index);
+
+/* subgraph.c: returns our index. Its callees have been imported, unless they are waiting for it. */
+uint32_t irp_tflite_import_subgraph(tfl_import *import, uint32_t index);
+
+/* signatures.c and metadata.c */
+void irp_tflite_add_entries(tfl_import *import);
+irp_status irp_tflite_add_metadata(tfl_import *import);
+
+#endif

@@ -1,0 +1,105 @@
+/* The Model table, and the order in which subgraphs are imported. */
+#include "convert/tflite/importer.h"
+#include "convert/tflite/schema.h"
+
+enum { SCHEMA_VERSION = 3, WORK_PER_BYTE = 32, LEAST_WORK = 1 << 20 };
+
+bool irp_tflite_spend(tfl_import *import, uint64_t bytes) {
+    if (bytes > import->budget)
+        irp_builder_fail(import->builder, IRP_RULE_LIMIT,
+                         "the file's tables share so much that importing it would pass the budget of work");
+    import->budget -= irp_min_u64(bytes, import->budget);
+    return tfl_going(import);
+}
+
+irp_status irp_tflite_verify(const irp_input *input, irp_checker *ck, irp_fb_table *model, bool *is_circle) {
+    IRP_REQUIRE(ck, input->bytes.len > 0, NOT_A_MODEL, "the file is empty");
+    IRP_REQUIRE(ck, input->bytes.len >= 8, CUT_OFF, "the file has %zu bytes; its header alone takes 8",
+                input->bytes.len);
+    const char *failure = input->fetch ? input->fetch(input, 0, 8) : NULL;
+    IRP_REQUIRE(ck, !failure, READABLE, "%s", failure);
+    irp_span identifier = irp_span_part(input->bytes, 4, 4);
+    *is_circle = irp_span_is(identifier, "CIR0");
+    IRP_REQUIRE(ck, *is_circle || irp_span_is(identifier, "TFL3"), NOT_A_MODEL,
+                "the file's identifier is '%s', expected TFL3 or CIR0", IRP_NAME(identifier));
+    return irp_fb_verify(input, ck, *is_circle ? &irp_circle_schema : &irp_tflite_schema, model);
+}
+
+/* Circle's version is 0, but its runtimes do not look, and some writers put TFLite's. */
+static irp_status check_version(const tfl_import *import) {
+    uint32_t version = tfl_u32(import->model, TFL_MODEL_VERSION);
+    IRP_REQUIRE(import->ck, version > 0 || import->is_circle, FIELD, "the model states no schema version");
+    IRP_REQUIRE(import->ck, version == SCHEMA_VERSION || version == 0, VERSION,
+                "the schema version is %" PRIu32 ", expected %d", version,
+                import->is_circle ? 0 : SCHEMA_VERSION);
+    return IRP_OK;
+}
+
+/* The next subgraph that this one calls and that has not been seen; IRP_NONE if there is no more. What is
+ * wrong with a call is reported with its operator. */
+static uint32_t next_callee(tfl_import *import, uint32_t index) {
+    tfl_call *call = &import->calls[index];
+    irp_fb_table table = irp_fb_item(import->model, TFL_MODEL_SUBGRAPHS, index);
+    for (; call->next_operator < irp_fb_count(table, TFL_GRAPH_OPERATORS); call->next_operator++) {
+        irp_fb_table op = irp_fb_item(table, TFL_GRAPH_OPERATORS, call->next_operator);
+        for (int32_t callee; irp_tflite_callee_at(op, call->next_callee++, &callee);) {
+            if (!irp_tflite_spend(import, sizeof callee)) return IRP_NONE;
+            if ((uint32_t)callee < import->subgraph_count && import->calls[callee].progress == TFL_UNSEEN)
+                return (uint32_t)callee;
+        }
+        call->next_callee = 0;
+    }
+    return IRP_NONE;
+}
+
+static void import_with_callees(tfl_import *import, uint32_t root) {
+    import->calls[root] = (tfl_call){TFL_WAITING, IRP_NONE};
+    for (uint32_t top = root; top != IRP_NONE && tfl_going(import);) {
+        uint32_t callee = import->subgraph_count > 1 ? next_callee(import, top) : IRP_NONE;
+        if (callee != IRP_NONE) {
+            import->calls[callee] = (tfl_call){TFL_WAITING, top};
+            top = callee;
+            continue;
+        }
+        import->calls[top].graph = irp_tflite_import_subgraph(import, top);
+        import->calls[top].progress = TFL_IMPORTED;
+        top = import->calls[top].caller;
+    }
+}
+
+/* A faulty record that is in use has been reported there, with more of a place. */
+static void check_unused_records(tfl_import *import) {
+    if (import->ck->count[IRP_ERROR]) return;
+    irp_tflite_check_all_buffers(import);
+    tfl_opcode opcode;
+    for (uint32_t i = 0; i < irp_fb_count(import->model, TFL_MODEL_OPCODES); i++)
+        irp_tflite_opcode(import, import->ck, i, &opcode);
+}
+
+static irp_status import_model(tfl_import *import) {
+    IRP_TRY(check_version(import));
+    import->subgraph_count = irp_fb_count(import->model, TFL_MODEL_SUBGRAPHS);
+    IRP_REQUIRE(import->ck, import->subgraph_count > 0, ENTRY, "the model has no subgraph");
+    IRP_TRY(irp_tflite_open_buffers(import));
+    IRP_TRY(irp_tflite_add_metadata(import));
+    import->calls = irp_builder_alloc(import->builder, (uint64_t)import->subgraph_count * sizeof(tfl_call));
+    if (!import->calls) return IRP_NO_MEMORY;
+    for (uint32_t i = 0; i < import->subgraph_count; i++) import->calls[i].progress = TFL_UNSEEN;
+    for (uint32_t i = 0; i < import->subgraph_count && tfl_going(import); i++)
+        if (import->calls[i].progress == TFL_UNSEEN) import_with_callees(import, i);
+    if (tfl_going(import)) irp_tflite_add_entries(import);
+    irp_checker_clear_place(import->ck);
+    if (tfl_going(import)) check_unused_records(import);
+    return IRP_OK;
+}
+
+irp_status irp_import_tflite(const irp_input *input, irp_checker *ck, irp_builder *builder) {
+    tfl_import import = {input, ck, builder};
+    IRP_TRY(irp_tflite_verify(input, ck, &import.model, &import.is_circle));
+    irp_checker_clear_place(ck);
+    import.budget = LEAST_WORK + WORK_PER_BYTE * irp_min_u64(input->bytes.len, UINT32_MAX);
+    irp_status status = import_model(&import);
+    irp_name_map_free(&builder->allocator, &import.external_ids);
+    irp_checker_clear_place(ck);
+    return tfl_going(&import) ? status : irp_builder_report(builder, ck);
+}

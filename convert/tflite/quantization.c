@@ -1,0 +1,118 @@
+/* QuantizationParameters. The scales themselves, and their count, are the validator's to judge. */
+#include "convert/tflite/importer.h"
+
+enum { DETAILS_BLOCKWISE = 2, PAIR_BYTES = 8 };
+
+uint64_t irp_tflite_pair_bytes(irp_fb_table tensor) {
+    irp_span scales = tfl_ints(irp_fb_child(tensor, TFL_TENSOR_QUANTIZATION), TFL_QUANT_SCALES);
+    return (uint64_t)irp_index_count(scales) * PAIR_BYTES;
+}
+
+/* Writers store a block's scales or zero points in more than one shape; ours have the shape of the blocks. */
+static irp_status add_block_operand(tfl_subgraph *subgraph, int32_t index, const char *what,
+                                    const irp_type *blocks, irp_type_set types, uint32_t *added) {
+    irp_checker *ck = subgraph->import->ck;
+    IRP_REQUIRE(ck, (uint32_t)index < subgraph->tensor_count, TENSOR_INDEX,
+                "its %s are tensor %" PRId32 " of %" PRIu32, what, index, subgraph->tensor_count);
+    tfl_tensor stored;
+    IRP_TRY(irp_tflite_read_tensor(subgraph, (uint32_t)index, &stored));
+    IRP_REQUIRE(ck,
+                stored.data.size && !stored.is_sparse &&
+                    irp_element_count(&stored.type) == irp_element_count(blocks),
+                QUANT_FIT, "its %s are tensor %" PRId32 ", %s, expected a constant of %" PRId64 " elements",
+                what, index, IRP_TYPE(ck, &stored.type), irp_element_count(blocks));
+    IRP_REQUIRE(ck, irp_element_in(stored.type.element, types), FEATURE_KNOWN,
+                "its blocks have %s of type %s", what, irp_element_name(stored.type.element));
+    irp_tensor operand = {stored.name, IRP_ROLE_CONSTANT, .type = *blocks};
+    operand.type.element = stored.type.element;
+    operand.type.layout = IRP_PLAIN;
+    IRP_TRY(irp_tflite_store(subgraph->import, &stored, &stored.type, &operand.buffer));
+    *added = irp_add_tensor(subgraph->draft, &operand);
+    irp_number_tensor(subgraph->draft, *added, (uint32_t)index);
+    return IRP_OK;
+}
+
+/* LiteRT's kernels run blocks along the last axis, whatever quantized_dimension says. */
+static irp_status read_blocks(tfl_subgraph *subgraph, const tfl_tensor *tensor, irp_fb_table details,
+                              irp_quantization *q) {
+    irp_checker *ck = subgraph->import->ck;
+    int32_t size = tfl_i32(details, TFL_BLOCKS_SIZE), zero_points = tfl_i32(details, TFL_BLOCKS_ZERO_POINTS);
+    irp_type blocks = tensor->type;
+    IRP_REQUIRE(ck, tensor->data.size && blocks.rank > 0, QUANT_FIT,
+                "it is quantized in blocks, which needs a constant that is no scalar");
+    int64_t *length = &blocks.dim[blocks.rank - 1];
+    IRP_REQUIRE(ck, size > 0 && *length % size == 0, QUANT_FIT,
+                "blocks of %" PRId32 " do not divide the last axis of %s", size, IRP_TYPE(ck, &blocks));
+    *length /= size;
+    *q = (irp_quantization){IRP_PER_BLOCK, (uint8_t)(blocks.rank - 1), IRP_EMPTY, (uint32_t)size,
+                            .zero_points = IRP_NONE};
+    IRP_TRY(add_block_operand(subgraph, tfl_i32(details, TFL_BLOCKS_SCALES), "scales", &blocks,
+                              IRP_T(F32) | IRP_T(F16) | IRP_T(BF16), &q->scales));
+    if (zero_points == TFL_ABSENT) return IRP_OK;
+    return add_block_operand(subgraph, zero_points, "zero points", &blocks, 1U << blocks.element,
+                             &q->zero_points);
+}
+
+static irp_status read_axis(irp_checker *ck, const irp_type *stored, int32_t axis, uint32_t count,
+                            irp_quantization *q) {
+    if (stored->rank == 1 && axis > 0 && (count == 1 || count == stored->dim[0])) {
+        irp_advise(ck, IRP_RULE_QUANT_FIT,
+                   "the quantized axis is %" PRId32 " in %s; it is read as 0, but LiteRT refuses it", axis,
+                   IRP_TYPE(ck, stored));
+        axis = 0;
+    }
+    IRP_REQUIRE(ck, axis >= 0 && (axis < stored->rank || (stored->rank == 0 && count == 1)), QUANT_FIT,
+                "the quantized axis is %" PRId32 " in %s", axis, IRP_TYPE(ck, stored));
+    IRP_REQUIRE(ck, count == 1 || count == stored->dim[axis], QUANT_FIT,
+                "it has %" PRIu32 " scales for axis %" PRId32 " of %s", count, axis, IRP_TYPE(ck, stored));
+    q->scheme = count == 1 ? IRP_PER_TENSOR : IRP_PER_AXIS;
+    q->axis = count == 1 ? 0 : (uint8_t)axis;
+    return IRP_OK;
+}
+
+static irp_status read_pairs(tfl_subgraph *subgraph, irp_fb_table table, irp_quantization *q) {
+    irp_checker *ck = subgraph->import->ck;
+    irp_span scales = tfl_ints(table, TFL_QUANT_SCALES),
+             zeros = irp_fb_vector(table, TFL_QUANT_ZERO_POINTS, 8);
+    size_t count = scales.len / 4, zero_count = zeros.len / 8;
+    IRP_REQUIRE(ck, zero_count == count || zero_count == 1, QUANT_FIT,
+                "it has %zu scales and %zu zero points", count, zero_count);
+    if (zero_count != count)
+        irp_advise(ck, IRP_RULE_QUANT_FIT,
+                   "its %zu scales share one zero point, which TFLite Micro takes and LiteRT refuses", count);
+    uint8_t *pairs =
+        irp_builder_extend(subgraph->import->builder, &subgraph->pairs, (uint64_t)count * PAIR_BYTES);
+    if (!pairs) return IRP_NO_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        int64_t zero = irp_i64_at(zeros, zero_count == 1 ? 0 : i);
+        IRP_REQUIRE(ck, zero >= INT32_MIN && zero <= INT32_MAX, ZERO_POINT,
+                    "zero point %zu is %" PRId64 ", which does not fit 32 bits", i, zero);
+        irp_store(pairs + i * PAIR_BYTES, irp_index_at(scales, i), 4);
+        irp_store(pairs + i * PAIR_BYTES + 4, (uint64_t)zero, 4);
+    }
+    q->params = (irp_span){pairs, count * PAIR_BYTES};
+    return IRP_OK;
+}
+
+irp_status irp_tflite_quantization(tfl_subgraph *subgraph, const tfl_tensor *tensor, irp_type *type,
+                                   irp_quantization *quantization) {
+    irp_checker *ck = subgraph->import->ck;
+    irp_fb_table table = irp_fb_child(tensor->table, TFL_TENSOR_QUANTIZATION);
+    unsigned details = tfl_byte(table, TFL_QUANT_DETAILS_TYPE);
+    *quantization = (irp_quantization){IRP_UNQUANTIZED};
+    if (details == DETAILS_BLOCKWISE && !subgraph->import->is_circle)
+        return read_blocks(subgraph, tensor, irp_fb_child(table, TFL_QUANT_DETAILS), quantization);
+    IRP_REQUIRE(ck, details == 0, FEATURE_KNOWN,
+                "its quantization has details of kind %u, whose meaning is not known to this release",
+                details);
+    uint32_t count = irp_index_count(tfl_ints(table, TFL_QUANT_SCALES));
+    if (count == 0) return IRP_OK; /* a range alone is a note from training */
+    irp_quantization q = {0};
+    IRP_TRY(read_axis(ck, &tensor->type, tfl_i32(table, TFL_QUANT_AXIS), count, &q));
+    IRP_TRY(read_pairs(subgraph, table, &q));
+    /* Converters leave scales on floats and booleans, where no kernel looks. */
+    if (!irp_element_in(type->element, IRP_INTEGERS | IRP_SMALL_INTEGERS)) return IRP_OK;
+    if (q.scheme == IRP_PER_AXIS) type->dim[q.axis] = count;
+    *quantization = q;
+    return IRP_OK;
+}
