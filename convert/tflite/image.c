@@ -52,6 +52,7 @@ static irp_status check_size(irp_translation *t, int64_t size[2]) {
 /* Values of Resize's attributes. */
 enum { NEAREST, LINEAR };
 enum { HALF_PIXEL = 0, ALIGN_CORNERS = 3, ASYMMETRIC = 4, HALF_PIXEL_FOR_NEAREST = 5 };
+enum { HALF_PIXEL_1024 = 7, ALIGN_CORNERS_1024, ASYMMETRIC_1024 };
 enum { FLOOR = 2 };
 
 static irp_status resize(irp_translation *t, int64_t mode, int64_t coordinates) {
@@ -70,6 +71,11 @@ irp_status irp_tfl_resize_bilinear(irp_translation *t) {
     IRP_REQUIRE(t->c.ck, !align_corners || !half_pixel, ATTRIBUTE_VALUE,
                 "align_corners and half_pixel_centers are both set");
     IRP_TRY(check_size(t, size));
+    if (irp_element_in(t->out->declared.element, IRP_T(I8) | IRP_T(I16)))
+        return resize(t, LINEAR,
+                      align_corners ? ALIGN_CORNERS_1024
+                      : half_pixel  ? HALF_PIXEL_1024
+                                    : ASYMMETRIC_1024);
     return resize(t, LINEAR, align_corners ? ALIGN_CORNERS : half_pixel ? HALF_PIXEL : ASYMMETRIC);
 }
 

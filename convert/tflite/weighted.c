@@ -79,19 +79,15 @@ static bool is_hybrid(irp_translation *t) {
            irp_element_in(irp_tfl_stored(t, WEIGHTS).type.element, NARROW_SIGNED);
 }
 
-static uint32_t round_rows(irp_translation *t, uint32_t x, bool asymmetric) {
+static uint32_t round_rows(irp_translation *t, uint32_t x, bool asymmetric, irp_layout layout) {
     if (!is_hybrid(t)) return x;
-    return irp_compose(&t->c, IRP_STEP(QUANTIZE_ROWS, IRP_OF(x), {{"asymmetric", asymmetric}}));
+    return irp_compose(&t->c, IRP_STEP(QUANTIZE_ROWS, IRP_OF(x), {{"asymmetric", asymmetric}}, layout));
 }
 
 /* The input of a convolution. A hybrid one rounds each image as a whole. */
 static uint32_t images(irp_translation *t, bool asymmetric) {
-    irp_composer *c = &t->c;
-    uint32_t x = irp_compose_tag(c, irp_tfl_input(t, t->row->data), IRP_NHWC, "the input");
-    if (!is_hybrid(t)) return x;
-    uint32_t shape = irp_compose(c, IRP_STEP(SHAPE, IRP_OF(x)));
-    uint32_t rows = round_rows(t, irp_compose(c, IRP_STEP(FLATTEN, IRP_OF(x))), asymmetric);
-    return irp_compose(c, IRP_STEP(RESHAPE, IRP_OF(rows, shape), {{"allowzero", 1}}, IRP_NHWC));
+    uint32_t x = irp_compose_tag(&t->c, irp_tfl_input(t, t->row->data), IRP_NHWC, "the input");
+    return round_rows(t, x, asymmetric, IRP_NHWC);
 }
 
 /* The options of both kinds of convolution begin alike; the activation is followed by the dilations. */
@@ -276,7 +272,7 @@ irp_status irp_tfl_fully_connected(irp_translation *t) {
                 SHAPES_AGREE,
                 "the input is %s and the weights are %s; with keep_num_dims they must end alike",
                 IRP_TYPE(c->ck, &x), IRP_TYPE(c->ck, &weights));
-    uint32_t rows = round_rows(t, as_rows(t, &x, length), irp_tfl_byte(t, 3));
+    uint32_t rows = round_rows(t, as_rows(t, &x, length), irp_tfl_byte(t, 3), IRP_PLAIN);
     uint32_t bias = bias_list(t);
     const irp_step *step = IRP_STEP(GEMM, IRP_OF(rows, irp_tfl_input(t, WEIGHTS), bias), {{"transB", 1}});
     irp_result flat = irp_temporary_like(&t->out->declared, &t->out->quantization);
@@ -294,6 +290,15 @@ static uint32_t matrices(irp_translation *t, uint32_t index, bool transposed) {
                                             {{"perm", .ints = {order, (unsigned)rank}}}));
 }
 
+static uint32_t round_matrix_rows(irp_translation *t, uint32_t x, bool asymmetric) {
+    irp_composer *c = &t->c;
+    if (!is_hybrid(t)) return x;
+    uint32_t shape = irp_compose(c, IRP_STEP(SHAPE, IRP_OF(x)));
+    uint32_t rows = irp_compose(c, IRP_STEP(FLATTEN, IRP_OF(x), {{"axis", -1}}));
+    rows = round_rows(t, rows, asymmetric, IRP_PLAIN);
+    return irp_compose(c, IRP_STEP(RESHAPE, IRP_OF(rows, shape), {{"allowzero", 1}}));
+}
+
 irp_status irp_tfl_batch_matmul(irp_translation *t) {
     for (uint32_t i = 0; i < 2; i++) {
         IRP_TRY(irp_tfl_require_rank(t, i, i ? "the right operand" : "the left operand", IRP_RANK_FROM(2)));
@@ -303,7 +308,7 @@ irp_status irp_tfl_batch_matmul(irp_translation *t) {
     IRP_TFL_TRY(t, check_weight_type(t, &right));
     if (t->out->declared.element == IRP_I32) return irp_tfl_decline(t); /* the sums as they are */
     IRP_TRY(require_same_kind(t));
-    uint32_t a = round_rows(t, matrices(t, 0, irp_tfl_byte(t, 0)), irp_tfl_byte(t, 2));
+    uint32_t a = round_matrix_rows(t, matrices(t, 0, irp_tfl_byte(t, 0)), irp_tfl_byte(t, 2));
     uint32_t b = matrices(t, 1, irp_tfl_byte(t, 1));
     return irp_tfl_finish(t, IRP_STEP(MAT_MUL, IRP_OF(a, b)));
 }
