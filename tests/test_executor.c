@@ -29,14 +29,6 @@ static void load(json_model *m, const char *text) {
     if (json_model_load(m, text, IRP_ALLOW_ALL) != IRP_OK) fail_msg("%s", m->seen.text);
 }
 
-static void expect(const char *text, const char *inputs, const char *expected) {
-    json_model m;
-    load(&m, text);
-    expect_run(&m.model, inputs, expected);
-    expect_run(&m.model, inputs, expected); /* a run leaves nothing behind */
-    json_model_free(&m);
-}
-
 /* Gives the ids of the findings. *first, if wanted, is the first byte of output 0. */
 static const char *run(json_model *m, irp_request request, const irp_allocator *allocator, uint8_t *first) {
     irp_options options = findings_collect(&m->seen, 0);
@@ -56,15 +48,15 @@ static const char *run_on(json_model *m, irp_array input) {
 }
 
 TEST(inputs_must_fit_their_declarations) {
-    expect(SUM, "i8[2,1]~1,127 i8[2,1]~2,1", "i8[2,1]=3,-128");
-    expect(SUM, "i8[0,1]~ i8[0,1]~", "i8[0,1]=");
-    expect(SUM, "i8[1,1]~1", "R002");
-    expect(SUM, "i8[1,1]~1 i8[1,1]~1 i8[1,1]~1", "R002");
-    expect(SUM, "i8[1,1]~1 u8[1,1]~1", "R002");
-    expect(SUM, "i8[1,1]~1 i8[1]~1", "R002");
-    expect(SUM, "i8[1,1]~1 i8[1,2]~1,2", "R002");
-    expect(SUM, "i8[1,1]~1 i8[2,1]~1,2", "R002");
-    expect(SUM, "i8[0,1]~ i8[1,1]~1", "R002");
+    expect_json_run(SUM, "i8[2,1]~1,127 i8[2,1]~2,1", "i8[2,1]=3,-128");
+    expect_json_run(SUM, "i8[0,1]~ i8[0,1]~", "i8[0,1]=");
+    expect_json_run(SUM, "i8[1,1]~1", "R002");
+    expect_json_run(SUM, "i8[1,1]~1 i8[1,1]~1 i8[1,1]~1", "R002");
+    expect_json_run(SUM, "i8[1,1]~1 u8[1,1]~1", "R002");
+    expect_json_run(SUM, "i8[1,1]~1 i8[1]~1", "R002");
+    expect_json_run(SUM, "i8[1,1]~1 i8[1,2]~1,2", "R002");
+    expect_json_run(SUM, "i8[1,1]~1 i8[2,1]~1,2", "R002");
+    expect_json_run(SUM, "i8[0,1]~ i8[1,1]~1", "R002");
 }
 
 TEST(a_callers_array_is_not_trusted) {
@@ -108,19 +100,19 @@ TEST(a_default_stands_until_it_is_replaced) {
         "{'op':'Add','inputs':['v','a'],'outputs':['v']},{'op':'Add','inputs':['v','a'],'outputs':['v']}]")
 
 TEST(a_variable_starts_afresh_in_each_run) {
-    expect(COUNTER(""), "i8[]~3", "i8[]=0 i8[]=6");
-    expect(COUNTER(",'data':[10]"), "i8[]~3", "i8[]=20 i8[]=16");
+    expect_json_run(COUNTER(""), "i8[]~3", "i8[]=0 i8[]=6");
+    expect_json_run(COUNTER(",'data':[10]"), "i8[]~3", "i8[]=20 i8[]=16");
 }
 
 TEST(strings_pass_through_nested_graphs) {
-    expect(busy, "", "i64[]=12 string[3,2]=one,two,one,two,one,two i64[3,2]=4,6,7,9,10,12");
+    expect_json_run(busy, "", "i64[]=12 string[3,2]=one,two,one,two,one,two i64[3,2]=4,6,7,9,10,12");
 }
 
 #define VENDOR_NODE "'nodes':[{'op':'Custom','inputs':[0],'outputs':['y'],'attributes':{'name':'Own'}}]"
 
 TEST(what_has_no_kernel_or_no_data_is_refused) {
-    expect(A_AND("'type':'i8','shape':[],'data':[1]"), "i8[]~1", "i8[]=2");
-    expect(A_AND("'type':'i8','shape':[],'role':'stripped'"), "i8[]~1", "R003");
+    expect_json_run(A_AND("'type':'i8','shape':[],'data':[1]"), "i8[]~1", "i8[]=2");
+    expect_json_run(A_AND("'type':'i8','shape':[],'role':'stripped'"), "i8[]~1", "R003");
     OP_CASES({"Custom", "i8[]~1", "'name':'Own'", "run:R003"},
              {"If",
               "bool[]~1",
@@ -195,9 +187,10 @@ TEST(each_budget_holds_to_its_last_unit) {
 }
 
 TEST(a_small_file_cannot_ask_for_a_huge_value) {
-    expect(JSON_GRAPH("'outputs':[0],'tensors':[{'name':'v','type':'i2','shape':[2305843009213693952],"
-                      "'role':'variable'}]"),
-           "", "R004");
+    expect_json_run(
+        JSON_GRAPH("'outputs':[0],'tensors':[{'name':'v','type':'i2','shape':[2305843009213693952],"
+                   "'role':'variable'}]"),
+        "", "R004");
 }
 
 int main(void) {

@@ -18,17 +18,6 @@
 #define IMAGE(shape) TENSOR("x", shape, "nhwc", "")
 /* clang-format on */
 
-static void load(json_model *m, const char *text) {
-    if (json_model_load(m, text, IRP_ALLOW_ALL) != IRP_OK) fail_msg("%s", m->seen.text);
-}
-
-static void expect(const char *text, const char *inputs, const char *expected) {
-    json_model m;
-    load(&m, text);
-    expect_run(&m.model, inputs, expected);
-    json_model_free(&m);
-}
-
 static void expect_output(const irp_model *model, const char *expected) {
     irp_graph graph;
     irp_tensor y;
@@ -66,14 +55,15 @@ TEST(findings_show_types_as_they_are_stored) {
 }
 
 TEST(an_input_of_unknown_rank_leaves_the_order_to_the_run) {
-    expect(
+    expect_json_run(
         NODE("GlobalMaxPool", "['x']", "", "{'name':'x','type':'f32'}," TENSOR("y", "[1,1,1,1]", "nhwc", "")),
         "f32[1,1,1,1]~1", "T009");
 }
 
 TEST(undeclared_results_get_the_tag_and_binding_keeps_it) {
     json_model m;
-    load(&m, NODE("MaxPool", "['x']", "'kernel_shape':[2,3]", IMAGE("[1,'h',7,4]")));
+    const char *text = NODE("MaxPool", "['x']", "'kernel_shape':[2,3]", IMAGE("[1,'h',7,4]"));
+    assert_int_equal(json_model_load(&m, text, IRP_ALLOW_ALL), IRP_OK);
     expect_output(&m.model, "f32[1,?,5,4]:nhwc");
     irp_options options = findings_collect(&m.seen, 0);
     options.bindings = &(irp_binding){irp_str("h"), IRP_BIND_DIMENSION, {9}};
@@ -87,21 +77,24 @@ TEST(undeclared_results_get_the_tag_and_binding_keeps_it) {
 }
 
 TEST(attributes_and_other_operands_are_in_nchw_terms) {
-    expect(NODE("MaxPool", "['x']", "'kernel_shape':[1,2]", IMAGE("[1,2,2,2]")),
-           "f32[1,2,2,2]~1,8,2,7,6,3,5,4", "f32[1,2,1,2]:nhwc=2,8,6,4");
-    expect(NODE("Resize", "['x',null,null,'s']", "",
-                IMAGE("[1,1,1,2]") ",{'name':'s','type':'i64','shape':[4],'data':[1,2,1,3]}"),
-           "f32[1,1,1,2]~4,5", "f32[1,1,3,2]:nhwc=4,5,4,5,4,5");
-    expect(NODE("DepthToSpace", "['x']", "'blocksize':2", IMAGE("[1,1,2,4]")), "f32[1,1,2,4]~1,2,3,4,5,6,7,8",
-           "f32[1,2,4,1]:nhwc=1,2,5,6,3,4,7,8");
-    expect(NODE("GlobalMaxPool", "['x']", "", IMAGE("[0,2,2,3]")), "f32[0,2,2,3]~", "f32[0,1,1,3]:nhwc=");
-    expect(NODE("Softmax", "['x']", "'axis':1", IMAGE("[1,1,1,2]")), "f32[1,1,1,2]~3,4", "f32[1,1,1,2]=1,1");
+    expect_json_run(NODE("MaxPool", "['x']", "'kernel_shape':[1,2]", IMAGE("[1,2,2,2]")),
+                    "f32[1,2,2,2]~1,8,2,7,6,3,5,4", "f32[1,2,1,2]:nhwc=2,8,6,4");
+    expect_json_run(NODE("Resize", "['x',null,null,'s']", "",
+                         IMAGE("[1,1,1,2]") ",{'name':'s','type':'i64','shape':[4],'data':[1,2,1,3]}"),
+                    "f32[1,1,1,2]~4,5", "f32[1,1,3,2]:nhwc=4,5,4,5,4,5");
+    expect_json_run(NODE("DepthToSpace", "['x']", "'blocksize':2", IMAGE("[1,1,2,4]")),
+                    "f32[1,1,2,4]~1,2,3,4,5,6,7,8", "f32[1,2,4,1]:nhwc=1,2,5,6,3,4,7,8");
+    expect_json_run(NODE("GlobalMaxPool", "['x']", "", IMAGE("[0,2,2,3]")), "f32[0,2,2,3]~",
+                    "f32[0,1,1,3]:nhwc=");
+    expect_json_run(NODE("Softmax", "['x']", "'axis':1", IMAGE("[1,1,1,2]")), "f32[1,1,1,2]~3,4",
+                    "f32[1,1,1,2]=1,1");
 }
 
 TEST(a_depthwise_filter_is_chwk) {
-    expect(NODE("Conv", "['x','w']", "'group':2",
-                IMAGE("[1,1,2,2]") "," TENSOR("w", "[1,1,2,4]", "chwk", ",'data':[1,2,3,4,5,6,7,8]")),
-           "f32[1,1,2,2]~1,10,100,1000", "f32[1,1,1,4]:nhwc=501,602,7030,8040");
+    expect_json_run(
+        NODE("Conv", "['x','w']", "'group':2",
+             IMAGE("[1,1,2,2]") "," TENSOR("w", "[1,1,2,4]", "chwk", ",'data':[1,2,3,4,5,6,7,8]")),
+        "f32[1,1,2,2]~1,10,100,1000", "f32[1,1,1,4]:nhwc=501,602,7030,8040");
 }
 
 enum { K = 2, C = 3, H = 4, W = 5 };
@@ -138,7 +131,7 @@ static void expect_with_filter(const char *op, const char *tag, const char *shap
                    shape, dims.text, tag, data.text, op);
     (void)snprintf(input, sizeof input, "f32%s~%s", shape, x->text);
     (void)snprintf(output, sizeof output, "f32%s:nhwc=%s", y_shape, y->text);
-    expect(model, input, output);
+    expect_json_run(model, input, output);
 }
 
 TEST(a_filter_may_be_in_any_order) {

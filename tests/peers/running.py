@@ -14,12 +14,16 @@ class Refused(Exception):
     """irpack ended with a message and one of its own exit codes."""
 
 
-def irpack_run(model: Path, inputs: dict[str, np.ndarray], folder: Path) -> list[np.ndarray]:
+def irpack_run(
+    model: Path, inputs: dict[str, np.ndarray] | list[np.ndarray], folder: Path
+) -> list[np.ndarray]:
+    """A list gives the inputs by position."""
     arguments = []
-    for index, (name, array) in enumerate(inputs.items()):
+    prefixes = [f"{name}=" for name in inputs] if isinstance(inputs, dict) else [""] * len(inputs)
+    for index, array in enumerate(inputs.values() if isinstance(inputs, dict) else inputs):
         path = folder / f"input_{index}.npy"
         np.save(path, array.astype(str) if array.dtype == object else array)
-        arguments.append(f"{name}={path}")
+        arguments.append(f"{prefixes[index]}{path}")
     out = folder / "out"
     done = subprocess.run(
         [BIN / "irpack", "run", "-o", out, "--", model, *arguments],

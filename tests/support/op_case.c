@@ -200,6 +200,14 @@ void expect_run(const irp_model *model, const char *inputs, const char *expected
     if (!run_matches(model, &in, expected)) fail_msg("on %s, expected %s", inputs, expected);
 }
 
+void expect_json_run(const char *text, const char *inputs, const char *expected) {
+    json_model m;
+    if (json_model_load(&m, text, IRP_ALLOW_ALL) != IRP_OK) fail_msg("%s", m.seen.text);
+    expect_run(&m.model, inputs, expected);
+    expect_run(&m.model, inputs, expected);
+    json_model_free(&m);
+}
+
 static bool types_match(const irp_model *model, const operands *out) {
     irp_graph graph;
     irp_tensor tensor;

@@ -39,5 +39,8 @@ void load_op_case(json_model *model, const op_case *c);
 /* Runs entry 0 of a model on `inputs` (each with ~), and fails the test unless it gives `expected`: results
  * with their values, or a rule's id. */
 void expect_run(const irp_model *model, const char *inputs, const char *expected);
+/* The same for a model in the JSON form, which must be valid. It runs twice, as a run leaves nothing behind.
+ */
+void expect_json_run(const char *text, const char *inputs, const char *expected);
 
 #endif
