@@ -80,7 +80,7 @@ static uint8_t own_layout(const irp_call *call, const irp_type *computed) {
 
 static irp_status reconcile(irp_call *call, uint32_t index, irp_result *result, const irp_type *computed) {
     irp_type *declared = &result->declared;
-    if (declared->rank < 0) declared->layout = own_layout(call, computed);
+    if (declared->rank < 0 && declared->layout == IRP_PLAIN) declared->layout = own_layout(call, computed);
     irp_type meant = *declared, shapeless;
     if (irp_order_is_open(call, declared)) {
         shapeless = irp_open_type(computed->element, IRP_UNKNOWN);
