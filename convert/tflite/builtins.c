@@ -73,6 +73,8 @@ static const irp_builtin builtins[] = {
     [53] /* CAST */ = {irp_tfl_cast, 1, 1, 1, 1, 0, RAW, .foreign = COMPLEX | IRP_SMALL_FLOATS},
     [114] /* QUANTIZE */ = {irp_tfl_quantize, 1, 1, 1, 1, 0, 0},
     [6] /* DEQUANTIZE */ = {irp_tfl_dequantize, 1, 1, 1, 1, 0, 0},
+    /* The importer has expanded the sparse constant already. */
+    [124] /* DENSIFY */ = {irp_tfl_direct, 1, 1, 1, 1, 0, UNARY, IRP_OP_IDENTITY},
 
     /* With weights. */
     [3] /* CONV_2D */ = {irp_tfl_conv, 2, 3, 1, 1, 1, REAL | OPTIONS, .optional = IN(2),
