@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(irpack VERSION 0.1.0 DESCRIPTION "A checked, packed format for neural-network graphs" LANGUAGES C)
 
-option(IRPACK_CORE_ONLY "Build only the core, which needs nothing but xxhash.h" OFF)
+option(IRPACK_CORE_ONLY "Build only the core and the TFLite importer, which need nothing but xxhash.h" OFF)
 option(IRPACK_TESTS "Build the tests and the corpus generator" OFF)
 option(IRPACK_FUZZERS "Build the libFuzzer harnesses (Clang)" OFF)
 option(IRPACK_WERROR "Treat warnings as errors" OFF)
@@ -40,7 +40,15 @@ target_include_directories(irpack_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 # The core's loops run over a handful of dimensions: setting up vectors or a memset costs more than they do.
 target_compile_options(irpack_core PRIVATE -fno-tree-vectorize
                        $<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
-install(TARGETS irpack_core)
+
+# The TFLite importer needs only the core, so firmware can take it alone. The full library holds it too.
+file(GLOB tflite_sources CONFIGURE_DEPENDS convert/tflite/*.c convert/wire/flatbuffers*.c convert/compose*.c
+     convert/side_file.c)
+add_library(tflite_objects OBJECT ${tflite_sources})
+target_link_libraries(tflite_objects PRIVATE irpack_core)
+add_library(irpack_tflite STATIC $<TARGET_OBJECTS:tflite_objects>)
+target_link_libraries(irpack_tflite PUBLIC irpack_core)
+install(TARGETS irpack_core irpack_tflite)
 install(DIRECTORY include/irpack TYPE INCLUDE)
 if(IRPACK_CORE_ONLY)
   return()
@@ -62,7 +70,8 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 set(host_definitions _GNU_SOURCE _FILE_OFFSET_BITS=64)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS convert/*.c executor/*.c host/*.c)
-add_library(irpack STATIC ${library_sources})
+list(REMOVE_ITEM library_sources ${tflite_sources})
+add_library(irpack STATIC ${library_sources} $<TARGET_OBJECTS:tflite_objects>)
 target_compile_definitions(irpack PRIVATE ${host_definitions})
 target_link_libraries(irpack PUBLIC irpack_core PRIVATE PkgConfig::JANSSON Threads::Threads m)
 install(TARGETS irpack)

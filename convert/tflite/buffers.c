@@ -14,7 +14,10 @@ irp_status irp_tflite_open_buffers(tfl_import *import) {
     for (uint32_t i = 0; i < externals; i++) {
         ids[i] = tfl_u32(irp_fb_item(import->model, TFL_MODEL_EXTERNAL_BUFFERS, i), TFL_EXTERNAL_ID);
         uint32_t *place = irp_name_map_slot(&builder->allocator, &import->external_ids, IRP_BYTES_OF(ids[i]));
-        if (!place) return IRP_OUT_OF_MEMORY(import->ck);
+        if (!place) {
+            irp_builder_fail(builder, IRP_RULE_MEMORY, NULL);
+            return IRP_NO_MEMORY;
+        }
         if (*place == IRP_NONE)
             *place = i;
         else

@@ -67,7 +67,7 @@ typedef struct {
     irp_span name;
 } tfl_opcode;
 
-enum { TFL_CUSTOM = 32, TFL_ABSENT = -1 };
+enum { TFL_CUSTOM = 32, TFL_ABSENT = -1, TFL_STRING = 5 };
 
 /* Once the builder has failed, its failure is what the import reports. */
 static inline bool tfl_going(const tfl_import *import) {

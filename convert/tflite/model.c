@@ -97,6 +97,7 @@ irp_status irp_import_tflite(const irp_input *input, irp_checker *ck, irp_builde
     tfl_import import = {input, ck, builder};
     IRP_TRY(irp_tflite_verify(input, ck, &import.model, &import.is_circle));
     irp_checker_clear_place(ck);
+    if (!builder) return IRP_OUT_OF_MEMORY(ck);
     import.budget = LEAST_WORK + WORK_PER_BYTE * irp_min_u64(input->bytes.len, UINT32_MAX);
     irp_status status = import_model(&import);
     irp_name_map_free(&builder->allocator, &import.external_ids);

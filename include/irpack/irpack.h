@@ -6,5 +6,6 @@
 #include "irpack/host.h"
 #include "irpack/model.h"
 #include "irpack/run.h"
+#include "irpack/tflite.h"
 
 #endif

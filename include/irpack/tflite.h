@@ -1,0 +1,33 @@
+/* Checking and opening a TFLite or Circle model inside a fixed arena: no heap, no I/O and no recursion. It
+ * links with irpack_tflite and irpack_core alone. */
+#ifndef IRPACK_TFLITE_H
+#define IRPACK_TFLITE_H
+
+#include "irpack/model.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+    void *bytes; /* may be NULL; it needs no alignment, but up to 7 bytes are then lost */
+    size_t size;
+    /* Set by the call. If the arena sufficed, the least size that does, for this file and this build. After
+     * IRP_NO_MEMORY, a larger size to try: an estimate from the file's tables, which errs on the high side.
+     */
+    size_t needed;
+} irp_arena;
+
+/* Validates `size` untrusted bytes as a TFLite or Circle file, and opens them as a model.
+ * Ownership: `data` and the arena are borrowed. *model needs no closing; reuse the arena to be rid of it.
+ * Lifetime:  both must stay unchanged while *model is used. Weights are neither read nor copied.
+ * Policy:    as irp_open's. Firmware that runs the file with TFLite Micro wants IRP_STORED_SHAPES.
+ * Failure:   *model is empty, and the callback in `options`, if any, has been told why. IRP_NO_MEMORY says
+ *            nothing about the model. One with weights in a side file gives IRP_IO. */
+IRP_MUST_USE irp_status irp_open_tflite(const void *data, size_t size, irp_arena *arena,
+                                        const irp_options *options, irp_model *model);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
