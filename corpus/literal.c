@@ -13,7 +13,7 @@ const corpus_case corpus_literal[] = {
                          "size 26454\n"},
     {"F004-crlf-to-lf.irp", BYTES("\x89IRP\n\x1a\n\1\0\0\0")},
     {"F004-lf-to-crlf.irp", BYTES("\x89IRP\r\r\n\x1a\r\n\1\0\0\0")},
-    {"F005-tflite.tflite", BYTES("\x0c\0\0\0TFL3\0\0\0\0\0\0\0\0")},
+    {"F005-executorch.pte", BYTES("\x0c\0\0\0ET12\0\0\0\0\0\0\0\0")},
     {"J001-unclosed.json", "{\"irpack\": 1, \"graphs\": [\n"},
     {"J001-repeated-key.json", "{\"irpack\": 1, \"irpack\": 1}\n"},
     {"J002-graphs-not-a-list.json", "{\"irpack\": 1, \"graphs\": 1}\n"},

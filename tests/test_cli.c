@@ -12,7 +12,7 @@
                    VENDOR_NODE("Op", "b", "c", "one") VENDOR_NODE("Op", "c", "y", "two") \
                        ONNX_OUTPUT("y", "2")) \
     "opset_import { domain: one version: 1 } opset_import { domain: two version: 1 }"
-#define TFLITE "\x08\0\0\0TFL3"
+#define UNREAD "\x08\0\0\0ET12"
 
 static char output[1 << 16]; /* of the last script, both streams */
 
@@ -185,11 +185,11 @@ TEST(folder_scan_is_sorted_recursive_and_ends) {
         0);
     scratch_write_onnx("m/c.ONNX", ONNX_MODEL(ONNX_RELU));
     scratch_write_onnx("m/b.onnx/deep/x.onnx", ONNX_MODEL(ONNX_RELU));
-    scratch_write("m/a.tflite", TFLITE, sizeof TFLITE);
+    scratch_write("m/a.pte", UNREAD, sizeof UNREAD);
     expect("irvalidate m/", 2, "6 files: 2 valid, 0 invalid, 4 could not be checked");
     run("irvalidate m | cut -d: -f1 | uniq", 0);
     assert_string_equal(output,
-                        "m/a.tflite\nm/b.onnx/deep/x.onnx\nm/c.ONNX\nm/d.onnx\nm/e.irp\nm/f.onnx\n6 files\n");
+                        "m/a.pte\nm/b.onnx/deep/x.onnx\nm/c.ONNX\nm/d.onnx\nm/e.irp\nm/f.onnx\n6 files\n");
     expect("irvalidate m/c.ONNX m/none", 2, "m/none: error F007: no file");
 }
 

@@ -66,10 +66,10 @@ TEST(onnx_that_resembles_other_content_is_read) {
 }
 
 TEST(format_that_is_not_read_cannot_be_checked) {
-    scratch_write("a.tflite", BYTES("\x08\0\0\0TFL3\xda\xfb"));
-    expect_load("a.tflite", IRP_UNSUPPORTED, "F005", "TFLite");
-    scratch_write("a.onnx", BYTES("\x18\0\0\0CIR0\0\0"));
-    expect_load("a.onnx", IRP_UNSUPPORTED, "F006 F005", "Circle");
+    scratch_write("a.pte", BYTES("\x08\0\0\0ET12\xda\xfb"));
+    expect_load("a.pte", IRP_UNSUPPORTED, "F005", "ExecuTorch");
+    scratch_write("a.onnx", BYTES("\x18\0\0\0ORTM\0\0"));
+    expect_load("a.onnx", IRP_UNSUPPORTED, "F006 F005", "ONNX Runtime");
     scratch_write("a", BYTES("\x28\0\0\0MSL2\x20\0"));
     expect_load("a", IRP_UNSUPPORTED, "F005", "MindSpore Lite");
     scratch_write("a.mnn", BYTES("\x20\0\0\0\x1c\0\x24\0\x08\0\0\0"));
