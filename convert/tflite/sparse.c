@@ -81,18 +81,13 @@ static irp_status add_list(encoding *e, uint32_t level, unsigned field, irp_inde
     unsigned width = irp_element_bits(elements[kind]) / 8;
     irp_span bytes = irp_fb_vector(irp_fb_child(metadata, field + 1), 0, width);
     *list = (irp_index_list){bytes, width};
-    /* Any number of tensors can point at one list. Rules draw on the same count, and read each list too. */
-    irp_builder *builder = e->draft->builder;
-    builder->long_value_bytes += bytes.len;
-    IRP_REQUIRE(e->ck, builder->long_value_bytes / 4 <= IRP_MAX_INLINED_BYTES + (uint64_t)e->input->bytes.len,
-                LIMIT, "sparse tensors share their index lists past the budget");
     const char *failure =
         e->input->fetch && bytes.len
             ? e->input->fetch(e->input, (uint64_t)(bytes.ptr - e->input->bytes.ptr), bytes.len)
             : NULL;
     IRP_REQUIRE(e->ck, !failure, READABLE, "cannot read its index lists: %s", failure);
     irp_tensor tensor = {IRP_EMPTY, IRP_ROLE_CONSTANT,
-                         irp_add_blob(builder, (irp_blob){bytes.len, bytes.ptr}),
+                         irp_add_blob(e->draft->builder, (irp_blob){bytes.len, bytes.ptr}),
                          .type = {elements[kind], .rank = 1, .dim = {(int64_t)(bytes.len / width)}}};
     e->inputs[e->input_count++] = irp_add_tensor(e->draft, &tensor);
     return IRP_OK;
