@@ -1,0 +1,200 @@
+/* What translation checks of TFLite's builtins beyond our operators' rules. tests/peers/test_tflite_ops.py
+ * compares what they compute. */
+#include <stdio.h>
+#include <string.h>
+
+#include "tests/support/tflite_import.h"
+
+static const tflite_outcome *judge(const char *text, const char *part, irp_status status, const char *rules) {
+    char whole[1024];
+    const char *hole = strchr(text, '@');
+    snprintf(whole, sizeof whole, "%.*s%s%s", (int)(hole - text), text, part, hole + 1);
+    return expect_tflite(whole, IRP_ALLOW_ALL, status, rules);
+}
+
+/* The text is sound, and has a rule, with `good` in place of its @. */
+static void accepts(const char *text, const char *good) {
+    assert_int_equal(judge(text, good, IRP_OK, "")->model.node_count[IRP_UNCHECKED], 0);
+}
+
+static void pair(const char *text, const char *good, const char *bad, const char *rules) {
+    accepts(text, good);
+    judge(text, bad, IRP_INVALID, rules);
+}
+
+static void warns(const char *text, const char *good, const char *odd, const char *rules) {
+    accepts(text, good);
+    judge(text, odd, IRP_OK, rules);
+}
+
+static void declines(const char *text, const char *good, const char *other) {
+    accepts(text, good);
+    assert_int_equal(judge(text, other, IRP_OK, "")->model.node_count[IRP_UNCHECKED], 1);
+}
+
+#define Q " scale=0.5 zero_point=0"
+#define XY(x, y) "input x " x "; output y " y "; "
+#define FLOATS XY("f32[2,3]", "f32[2,3]")
+#define CONV(x, w, b, y) XY(x, y) "const w " w "; const b " b "; "
+#define FLOAT_CONV CONV("f32[1,4,4,2]", "f32[4,1,1,2]", "f32[4]", "f32[1,4,4,4]")
+#define INT_CONV(w, b) CONV("i8[1,4,4,2]" Q, w, b, "i8[1,4,4,2]" Q) "CONV_2D x w b > y"
+#define WEIGHTS "i8[2,1,1,2]" Q
+#define BIAS "i32[2] scale=0.25 zero_point=0"
+
+TEST(operands_and_options_are_those_of_the_row) {
+    pair(FLOATS "ADD @ > y;", "x x", "x", "O003");
+    pair(FLOATS "ADD @ > y;", "x x", "x x x", "O003");
+    pair(FLOATS "ADD x @ > y;", "x", "-", "O004");
+    pair(FLOATS "ADD x x > y builtin_options=@;", "-", "MulOptions{}", "O005");
+    pair(FLOAT_CONV "CONV_2D x w - > y @;", "", "builtin_options=-", "O005");
+    pair(FLOAT_CONV "CONV_2D x w > y padding=@;", "1", "2", "T002");
+    pair(FLOATS "ADD x x > y fused_activation_function=@;", "4", "6", "T002");
+    declines(FLOATS "ADD x x > y fused_activation_function=@;", "3", "5");
+    pair("@" FLOATS "CONCATENATION x > y fused_activation_function=RELU;", "circle;", "", "O006");
+    pair(FLOATS "SOFTMAX x > y beta=@;", "2", "inf", "O006");
+}
+
+TEST(stored_types_agree) {
+    pair(XY("i8[2]" Q, "@[2]" Q) "RELU x > y;", "i8", "u8", "O007");
+    pair(XY("i8[2]" Q, "i8[2]" Q) "input z @[2]" Q "; ADD x z > y;", "i8", "i16", "O007");
+    pair(XY("@", "f32[2]") "SOFTMAX x > y beta=1;", "f32[2]", "i8[2]" Q, "O007");
+    pair(XY("i8[2]@", "i8[2]" Q) "RELU x > y;", Q, "", "Q005");
+    pair(XY("f32[2]", "i8[2]@") "QUANTIZE x > y;", Q, "", "Q005");
+    pair(XY("u8[2]@", "i8[2]" Q) "QUANTIZE x > y;", Q, "", "Q005");
+    pair(XY("i8[2]@", "f32[2]") "DEQUANTIZE x > y;", Q, "", "Q005");
+    pair(XY("@[2]", "f32[2]") "DEQUANTIZE x > y;", "f16", "f32", "O007");
+    pair(XY("f16[2]", "@") "DEQUANTIZE x > y;", "f32[2]", "i8[2]" Q, "O007");
+    pair(FLOATS "const n @[2] data=1,1; TILE x n > y;", "i64", "f32", "O007");
+    pair(XY("f32[2]", "i32[]") "const a i32[]; ARG_MAX x a > y output_type=@;", "INT32", "INT64", "O006");
+    pair(XY("f32[2]", "@[1]") "SHAPE x > y builtin_options=-;", "i64", "f32", "O007");
+    pair(XY("@[]", "bool[]") "const a i32[]; REDUCE_ANY x a > y;", "bool", "f32", "O007");
+    declines(XY("u8[2]@", "f32[2]") "CAST x > y;", "", Q);
+}
+
+TEST(integer_kernels_get_the_parameters_that_they_assume) {
+    pair(XY("i8[2]" Q, "i8[1,2] scale=@") "PACK x > y values_count=1;", "0.5 zero_point=0",
+         "0.5 zero_point=1", "Q007");
+    pair(XY("i8[2]" Q, "i8[2] zero_point=0 scale=@") "CONCATENATION x > y;", "0.5", "0.25", "Q007");
+    accepts(XY("u8[2]" Q, "u8[2] zero_point=0 scale=@") "CONCATENATION x > y;", "0.25");
+    warns(XY("i8[2]" Q, "i8[2] zero_point=0 scale=@") "SQUEEZE x > y;", "0.5", "0.25", "Q007");
+    pair(XY("i8[2]" Q, "i8[2] zero_point=-128 scale=@") "SOFTMAX x > y beta=1;", "0.00390625", "0.004",
+         "Q007");
+    pair(XY("i8[2]" Q, "i8[2] scale=0.00390625 zero_point=@") "LOGISTIC x > y;", "-128", "0", "Q007");
+    warns(XY("i8[2]" Q, "i8[2] zero_point=0 scale=@") "TANH x > y;", "0.0078125", "0.5", "Q007");
+    pair(XY("i16[2] scale=1 zero_point=@", "i16[2]" Q) "ADD x x > y;", "0", "1", "Q007");
+    pair(XY("i8[2] @", "i8[2]" Q) "ADD x x > y;", Q, "scale=1,1 zero_point=0,0", "Q003");
+    pair(INT_CONV("i8[2,1,1,2] scale=0.5,0.5 zero_point=0,@", BIAS) ";", "0", "1", "Q007");
+    pair(INT_CONV(WEIGHTS, "i32[2] scale=0.25 zero_point=@") ";", "0", "1", "Q007");
+}
+
+TEST(a_fused_activation_costs_no_node_that_the_range_implies_and_hides_no_bias_scale) {
+    warns(INT_CONV(WEIGHTS, "i32[2] zero_point=0 scale=@") " fused_activation_function=RELU6;", "0.25", "0.5",
+          "Q006");
+    const char *text =
+        XY("u8[2]" Q, "u8[2] zero_point=0 scale=@") "ADD x x > y fused_activation_function=RELU6;";
+    assert_int_equal(judge(text, "0.023529412", IRP_OK, "")->graph.node_count, 1);
+    assert_int_equal(judge(text, "0.0236", IRP_OK, "")->graph.node_count, 2);
+}
+
+#define DENSE(w, b, y) CONV("f32[2,3,2]", w, b, y) "FULLY_CONNECTED x w b > y"
+#define TRANSPOSED(shape) \
+    XY("f32[1,2,2,1]", "f32[1,4,4,3]") \
+    "const w f32[3,2,2,1]; " shape "; TRANSPOSE_CONV s w x > y stride_w=2 stride_h=2"
+
+TEST(weights_and_biases_suit_their_operator) {
+    pair(INT_CONV("@[2,1,1,2]" Q, BIAS) ";", "i4", "u8", "O007");
+    pair(INT_CONV(WEIGHTS, "@[2] scale=0.25 zero_point=0") ";", "i32", "i16", "O007");
+    pair(INT_CONV("i8[2,1,1,2] scale=0.5,0.5 zero_point=0,0 quantized_dimension=@", BIAS) ";", "0", "3",
+         "Q003");
+    pair(DENSE("f32[4,6]", "f32[@]", "f32[2,4]") ";", "1,4", "1", "O015");
+    pair(DENSE("f32[4,6@]", "f32[4]", "f32[2,4]") ";", "", ",1", "O008");
+    pair(DENSE("f32[4,6]", "f32[4]", "@") ";", "f32[2,4]", "i8[2,4]" Q, "O007");
+    pair(DENSE("f32[4,@]", "f32[4]", "f32[2,3,4]") " keep_num_dims=1;", "2", "6", "O012");
+    pair(DENSE("f32[4,6]", "f32[4]", "f32[2,4]") " weights_format=@;", "0", "2", "T002");
+    declines(DENSE("@[4,6]" Q, "f32[4]", "f32[2,4]") ";", "i8", "u8");
+    const char *depthwise = CONV("f32[?,4,4,2]", "f32[1,1,1,4]", "f32[4]",
+                                 "f32[?,4,4,4]") "DEPTHWISE_CONV_2D x w b > y depth_multiplier=@;";
+    pair(depthwise, "2", "1", "O014");
+    warns(depthwise, "2", "0", "O014");
+    pair(TRANSPOSED("const s i32[4] data=@") ";", "1,4,4,3", "1,4,5,3", "O012");
+    pair(TRANSPOSED("const s i32[4] data=@") ";", "1,4,4,3", "2,4,4,3", "O012");
+    pair(TRANSPOSED("const s i32[4] data=@") ";", "1,4,4,3", "1,4,4,2", "O012");
+    pair(TRANSPOSED("input s i32[@]") ";", "4", "3", "O012");
+    pair(TRANSPOSED("input s i32[4]") " stride_h=@;", "2", "0", "O006");
+}
+
+#define RESIZED XY("f32[1,2,2,1]", "f32[1,3,3,1]")
+
+TEST(image_operators_get_sound_sizes) {
+    pair(RESIZED "const s i32[2] data=3,@; RESIZE_NEAREST_NEIGHBOR x s > y;", "3", "0", "O018");
+    pair(RESIZED "input s i32[@]; RESIZE_NEAREST_NEIGHBOR x s > y;", "2", "3", "O012");
+    pair(RESIZED "input s i32[2]; RESIZE_BILINEAR x s > y align_corners=1 half_pixel_centers=@;", "0", "1",
+         "O006");
+    pair(XY("f32[@2,2,1]", "f32[1,2,2,1]") "MAX_POOL_2D x > y filter_width=1 filter_height=1;", "1,", "",
+         "O008");
+    const char *blocks =
+        XY("f32[?,4,1]", "f32[?,2,1]") "const b @; const p i32[1,2]; SPACE_TO_BATCH_ND x b p > y;";
+    pair(blocks, "i32[1] data=2", "i32[1] data=0", "O018");
+    pair(blocks, "i32[1] data=2", "i32[2] data=2,1", "O012");
+}
+
+#define PADDED(op) XY("f32[2]", "f32[4]") "const p @; " op
+
+TEST(parts_and_paddings_add_up) {
+    pair(XY("f32[2]", "f32[2,2]") "PACK x x > y values_count=@;", "2", "3", "O006");
+    pair(XY("f32[@,2]", "f32[2]") "UNPACK x > y num=1;", "1", "2", "O013");
+    pair(FLOATS "const a i32[]; SPLIT a x > y num_splits=@;", "1", "2", "O006");
+    pair(FLOATS "const a i32[@]; SPLIT a x > y num_splits=1;", "1", "2", "O008");
+    declines(FLOATS "@ a i32[]; SPLIT a x > y num_splits=1;", "const", "input");
+    pair(PADDED("PAD x p > y;"), "i32[1,2] data=1,1", "i32[2,1] data=1,1", "O012");
+    pair(PADDED("PAD x p > y;"), "i32[1,2] data=2,0", "i32[1,2] data=3,-1", "O018");
+    pair(PADDED("MIRROR_PAD x p > y;"), "i32[1,2] data=1,1", "i32[1,2] data=2,0", "O017");
+    pair(XY("f32[2]", "f32[4]") "const p i32[1,2] data=2,0; MIRROR_PAD x p > y mode=@;", "1", "2", "T002");
+}
+
+TEST(shapes_come_from_where_the_runtimes_take_them) {
+    pair(XY("f32[2,3]", "f32[3,2]") "RESHAPE x > y @;", "new_shape=3,-1", "new_shape=2,3", "O009");
+    pair(XY("f32[2,3]", "f32[3,@]") "RESHAPE x > y builtin_options=-;", "2", "3", "O013");
+    pair(XY("f32[2,3]", "f32[6]") "const s @[1] data=6; RESHAPE x s > y;", "i32", "f32", "O007");
+    accepts(XY("f32[1]", "f32[]") "RESHAPE x > y new_shape=@;", "0");
+    pair(XY("f32[2,3]", "f32[3,2]") "const p @; TRANSPOSE x p > y;", "i32[2] data=-1,0", "i32[1]", "O012");
+    pair(XY("f32[@]", "f32[2]") "const s i32[1] data=2; FILL s x > y;", "", "2", "O008");
+    pair(XY("f32[@]", "f32[2,3]") "input z f32[2,3]; ADD_N x z > y;", "2,3", "3", "O012");
+    pair(FLOATS "input c bool[@]; SELECT c x x > y;", "2", "3", "O012");
+    pair(FLOATS "input c bool[@]; SELECT c x x > y;", "2,3", "1,3", "O012");
+    pair("output y i32[?]; const a i32[]; const b i32[] data=2; const d i32[] data=@; RANGE a b d > y;", "1",
+         "-1", "O018");
+    pair(XY("i32[2]", "i32[2,3]") "const d i32[] data=3; ONE_HOT x d d d > y axis=@;", "1", "2", "O010");
+}
+
+#define STRIDED(strides) XY("f32[2,3]", "f32[?,?]") "input b i32[2]; " strides "; STRIDED_SLICE x b b s > y"
+
+TEST(indices_stay_inside) {
+    const char *slice = XY("f32[4]", "f32[?]") "const b i32[1] data=2; const n @; SLICE x b n > y;";
+    pair(slice, "i32[1] data=2", "i32[1] data=3", "O017");
+    pair(slice, "i32[1] data=-1", "i32[1] data=-2", "O017");
+    pair(slice, "i32[1] data=2", "i32[2] data=2,1", "O012");
+    pair(XY("f32[4]", "f32[]") "const i i32[] data=@; GATHER x i > y;", "3", "-1", "O018");
+    pair(FLOATS "input i i32[2,3]; GATHER x i > y axis=1 batch_dims=@;", "1", "2", "O010");
+    pair(STRIDED("const s i32[2] data=1,@") ";", "2", "0", "O018");
+    pair(STRIDED("const s i32[2] data=1,1") " ellipsis_mask=@;", "1", "3", "O006");
+    declines(STRIDED("const s i32[2] data=1,@") ";", "1", "-1");
+    pair(XY("f32[@]",
+            "f32[]") "const b i32[2]; const s i32[2] data=1,1; STRIDED_SLICE x b b s > y shrink_axis_mask=3;",
+         "1,1", "1", "O010");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(operands_and_options_are_those_of_the_row),
+        cmocka_unit_test(stored_types_agree),
+        cmocka_unit_test(integer_kernels_get_the_parameters_that_they_assume),
+        cmocka_unit_test(a_fused_activation_costs_no_node_that_the_range_implies_and_hides_no_bias_scale),
+        cmocka_unit_test(weights_and_biases_suit_their_operator),
+        cmocka_unit_test(image_operators_get_sound_sizes),
+        cmocka_unit_test(parts_and_paddings_add_up),
+        cmocka_unit_test(shapes_come_from_where_the_runtimes_take_them),
+        cmocka_unit_test(indices_stay_inside),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
