@@ -30,7 +30,7 @@ def _field(table: type, unpacker: str, accessor: str) -> tuple[int, Field] | Non
     slot = re.search(r"self\._tab\.Offset\((\d+)\)", source)
     if not slot or "VectorLen" in source or "AsNumpy" in source or "o == 0" in source:
         return None
-    name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", accessor).lower()
+    name = re.sub(r"(?<=.)(?=[A-Z])", "_", accessor).lower()
     if scalar := re.search(r"Get\(flatbuffers\.number_types\.(\w+)Flags", source):
         kind = scalar[1].lower()
     elif "_tab.String(" in source:

@@ -1,9 +1,11 @@
-add_library(fuzz_oracles STATIC execute.c harness.c walk.c ../tests/support/fixture.c ../tests/support/rebuild.c)
+add_library(fuzz_oracles STATIC execute.c fetching.c harness.c walk.c
+            ../tests/support/fixture.c ../tests/support/rebuild.c)
 target_link_libraries(fuzz_oracles PUBLIC irpack)
 target_compile_definitions(fuzz_oracles PUBLIC ${host_definitions})
 
-add_executable(write_seeds write_seeds.c ../tests/support/onnx_writer.c)
-target_link_libraries(write_seeds PRIVATE fuzz_oracles)
+add_executable(write_seeds write_seeds.c tflite_seeds.c ../tests/support/onnx_writer.c
+               ../tests/support/flatbuffers_writer.c ../tests/support/tflite_writer.c)
+target_link_libraries(write_seeds PRIVATE fuzz_oracles m)
 set(seeds ${PROJECT_BINARY_DIR}/seeds)
 file(MAKE_DIRECTORY ${seeds})
 if(IRPACK_TESTS)
@@ -11,7 +13,7 @@ if(IRPACK_TESTS)
   set_tests_properties(write_seeds PROPERTIES FIXTURES_SETUP seeds)
 endif()
 
-foreach(target unpack onnx json)
+foreach(target unpack onnx json tflite)
   if(IRPACK_FUZZERS)
     add_executable(fuzz_${target} ${target}.c ${target}_mutator.c)
     target_link_libraries(fuzz_${target} PRIVATE fuzz_oracles PkgConfig::JANSSON -fsanitize=fuzzer)

@@ -48,5 +48,15 @@ void fuzz_execute(const irp_model *model);
 void fuzz_check_file(irp_span file, irp_model *model);
 /* The same for the file that an imported model writes, which must have the same counts. */
 void fuzz_check_import(const irp_model *imported);
+/* Imports twice, with the same result: from memory, and from a file that is read only where the importer
+ * asks. An accepted model goes through fuzz_check_import. */
+void fuzz_check_importer(irp_importer *importer, irp_input input);
+
+typedef struct {
+    irp_source source; /* first, so that a pointer to it leads here */
+    irp_span content;
+} fuzz_source;
+
+const char *fuzz_read_memory(const irp_source *source, uint64_t offset, void *out, size_t size);
 
 #endif

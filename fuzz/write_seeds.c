@@ -1,10 +1,11 @@
-/* write_seeds FOLDER: valid ONNX models that between them reach each part of the importer, and the same
- * models as .irp and JSON. */
+/* write_seeds FOLDER: valid ONNX and TFLite models that between them reach each part of the importers, and
+ * the same models as .irp and JSON. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "fuzz/harness.h"
+#include "fuzz/tflite_seeds.h"
 #include "tests/support/onnx_writer.h"
 
 #define VENDOR "opset_import { domain: v version: 1 } "
@@ -118,9 +119,9 @@ static void save_and_free(const char *name, const char *extension, irp_span byte
     fuzz_free(bytes);
 }
 
-static void save_other_forms(const char *name, irp_span onnx) {
+static void save_other_forms(const char *name, irp_importer *importer, irp_span bytes) {
     fuzz_import import;
-    irp_status status = fuzz_import_run(irp_import_onnx, &(irp_input){.bytes = onnx}, &import);
+    irp_status status = fuzz_import_run(importer, &(irp_input){.bytes = bytes}, &import);
     if (status != IRP_OK) fuzz_fail(__FILE__, __LINE__, name);
     save_and_free(name, "irp", fuzz_write_irp(&import.model));
     save_and_free(name, "json", fuzz_write_json(&import.model));
@@ -135,8 +136,14 @@ int main(int argc, char **argv) {
     for (size_t i = 0; i < IRP_COUNT(seeds); i++) {
         onnx_file file = onnx_write(seeds[i].text);
         irp_span onnx = {file.bytes, file.size};
-        if (!seeds[i].needs_side_file) save_other_forms(seeds[i].name, onnx);
+        if (!seeds[i].needs_side_file) save_other_forms(seeds[i].name, irp_import_onnx, onnx);
         save_and_free(seeds[i].name, "onnx", onnx);
+    }
+    for (const tflite_seed *seed = tflite_seeds; seed->name; seed++) {
+        tflite_file file = tflite_write(seed->text);
+        irp_span bytes = {file.bytes, file.size};
+        save_other_forms(seed->name, irp_import_tflite, bytes);
+        save_and_free(seed->name, "tflite", bytes);
     }
     return EXIT_SUCCESS;
 }
