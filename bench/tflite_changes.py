@@ -174,8 +174,9 @@ def tensor_edits(tensor: Table, buffers: list[Table], is_plain: bool, is_result:
     for number in tensor.numbers("buffer"):
         yield "index", number, len(buffers), True
         yield "index", number, (number.value + 1) % len(buffers), False
-    for number in tensor.numbers("shape"):
-        yield from (("dimension", number, n, is_determined) for n in (number.value + 1, 0, 2**31 - 1))
+    for axis, number in enumerate(tensor.numbers("shape")):
+        is_fixed = is_determined and tensor.values("shape_signature")[axis : axis + 1] != [-1]
+        yield from (("dimension", number, n, is_fixed) for n in (number.value + 1, 0, 2**31 - 1))
         yield "dimension", number, -2, True
     for number in tensor.numbers("type"):
         yield "type", number, Type.FLOAT64, is_determined and number.value != Type.INT64
