@@ -78,7 +78,7 @@ static irp_status add_list(encoding *e, uint32_t level, unsigned field, irp_inde
     IRP_REQUIRE(e->ck, kind > 0 && kind < IRP_COUNT(elements), SPARSE,
                 "level %" PRIu32 " is compressed, but has no %s of a known type", level,
                 field == LEVEL_SEGMENTS ? "array_segments" : "array_indices");
-    unsigned width = irp_element_bits(elements[kind]) / 8;
+    unsigned width = elements[kind] == IRP_I32 ? 4 : elements[kind] == IRP_U16 ? 2 : 1;
     irp_span bytes = irp_fb_vector(irp_fb_child(metadata, field + 1), 0, width);
     *list = (irp_index_list){bytes, width};
     const char *failure =

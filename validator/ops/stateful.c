@@ -126,6 +126,7 @@ static irp_status rule_svdf(irp_call *call) {
     IRP_TRY(pair_sizes(call, "features", &call->in[IRP_SVDF_FEATURES].type, &filters, &inputs));
     IRP_TRY(pair_sizes(call, "time", &call->in[IRP_SVDF_TIME].type, &filters, &memory));
     IRP_REQUIRE(call->ck, memory != 0, SHAPES_AGREE, "time has no columns, so the state cannot hold a step");
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the row keeps the rank positive */
     IRP_REQUIRE(call->ck, filters < 0 || filters % rank == 0, CHANNELS,
                 "rank %" PRId64 " does not divide the %" PRId64 " filters", rank, filters);
     int64_t units = filters < 0 ? IRP_UNKNOWN : filters / rank;
