@@ -52,6 +52,7 @@ TEST(operands_and_options_are_those_of_the_row) {
     declines(FLOATS "ADD x x > y fused_activation_function=@;", "3", "5");
     pair("@" FLOATS "CONCATENATION x > y fused_activation_function=RELU;", "circle;", "", "O006");
     pair(FLOATS "SOFTMAX x > y beta=@;", "2", "inf", "O006");
+    pair(XY("i8[2]" Q, "i8[2] scale=0.00390625 zero_point=-128") "SOFTMAX x > y beta=@;", "1", "0", "O006");
 }
 
 TEST(stored_types_agree) {
@@ -154,6 +155,7 @@ TEST(parts_and_paddings_add_up) {
 
 TEST(shapes_come_from_where_the_runtimes_take_them) {
     pair(XY("f32[2,3]", "f32[3,2]") "RESHAPE x > y @;", "new_shape=3,-1", "new_shape=2,3", "O009");
+    pair(XY("f32[2,3]", "f32[6]") "RESHAPE x @ > y new_shape=6;", "", "-", "O004");
     pair(XY("f32[2,3]", "f32[3,@]") "RESHAPE x > y builtin_options=-;", "2", "3", "O013");
     pair(XY("f32[2,3]", "f32[6]") "const s @[1] data=6; RESHAPE x s > y;", "i32", "f32", "O007");
     accepts(XY("f32[1]", "f32[]") "RESHAPE x > y new_shape=@;", "0");

@@ -60,6 +60,8 @@ irp_status irp_tfl_softmax(irp_translation *t) {
     uint32_t x = irp_tfl_input(t, 0);
     float beta = irp_fb_float(t->node->options, 0, 0);
     IRP_REQUIRE(c->ck, __builtin_isfinite(beta), ATTRIBUTE_VALUE, "beta is not finite");
+    IRP_REQUIRE(c->ck, beta > 0 || !irp_element_in(from.element, IRP_INTEGERS), ATTRIBUTE_VALUE,
+                "beta is %g, and integer kernels need one above 0", (double)beta);
     if (beta != 1) {
         uint32_t factor = irp_compose_scalar(c, irp_tfl_operand(t, 0).type.element, beta);
         x = irp_compose(c, IRP_STEP(MUL, IRP_OF(x, factor)));

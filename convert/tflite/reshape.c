@@ -15,6 +15,8 @@ static irp_status read_option_list(irp_translation *t, const char *what, int64_t
  * result's own, so its models may have neither. */
 irp_status irp_tfl_reshape(irp_translation *t) {
     irp_operand list = irp_tfl_operand(t, 1);
+    IRP_REQUIRE(t->c.ck, list.present || t->node->inputs.count < 2, OPERAND_ABSENT,
+                "the shape is listed as absent, and kernels read it without looking");
     bool has_option = irp_fb_has(t->node->options, 0);
     irp_type_set types = IRP_T(UNTYPED) | IRP_T(I32) | (has_option ? 0 : IRP_T(I64));
     bool is_listed =
