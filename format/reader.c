@@ -26,8 +26,13 @@ bool irp_get_graph(const irp_model *model, uint32_t index, irp_graph *out) {
     const irp_span *tables = model->private_.table;
     out->model = model;
     out->index = index;
+    const irp_span own = irp_record(tables, IRP_TABLE_GRAPHS, index),
+                   before = irp_record(tables, IRP_TABLE_GRAPHS, index - 1); /* zeros, for the first */
+    IRP_UNROLLED
     for (unsigned t = 0; t < IRP_GRAPH_TABLE_COUNT; t++)
-        out->private_.table[t] = irp_children(tables, IRP_TABLE_GRAPHS, index, 4 * t, (irp_table)t);
+        out->private_.table[t] = irp_records(
+            tables, (irp_table)t,
+            (irp_range){irp_span_u32(before, (uint64_t)t * 4), irp_span_u32(own, (uint64_t)t * 4)});
     out->capture_count = irp_field(tables, IRP_TABLE_GRAPHS, index, IRP_GRAPH_CAPTURE_COUNT);
     out->private_.depth = irp_field(tables, IRP_TABLE_GRAPHS, index, IRP_GRAPH_DEPTH);
     irp_graph_from_tables(out);

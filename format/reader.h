@@ -54,13 +54,16 @@ IRP_HOT irp_range irp_child_range(const irp_span *tables, irp_table table, uint3
     return (irp_range){irp_span_u32(pair, end_field), irp_span_u32(pair, bytes + end_field)};
 }
 
+IRP_HOT irp_span irp_records(const irp_span *tables, irp_table table, irp_range range) {
+    uint64_t bytes = irp_record_bytes(table);
+    if (range.begin >= range.end || range.end * bytes > tables[table].len) return IRP_EMPTY;
+    return (irp_span){tables[table].ptr + range.begin * bytes, (size_t)((range.end - range.begin) * bytes)};
+}
+
 /* The records of `child` that belong to record `index` of `table`. */
 IRP_HOT irp_span irp_children(const irp_span *tables, irp_table table, uint32_t index, unsigned end_field,
                               irp_table child) {
-    irp_range range = irp_child_range(tables, table, index, end_field);
-    uint64_t bytes = irp_record_bytes(child);
-    if (range.begin >= range.end || range.end * bytes > tables[child].len) return IRP_EMPTY;
-    return (irp_span){tables[child].ptr + range.begin * bytes, (size_t)((range.end - range.begin) * bytes)};
+    return irp_records(tables, child, irp_child_range(tables, table, index, end_field));
 }
 
 /* The name of an entry, port, symbol or metadata record, which is in the table after its own. */

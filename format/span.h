@@ -15,8 +15,10 @@
 /* For the few accessors whose checks vanish once they are inlined, unless size matters more than speed. */
 #if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
 #define IRP_HOT static inline __attribute__((always_inline))
+#define IRP_UNROLLED _Pragma("GCC unroll 16")
 #else
 #define IRP_HOT static inline
+#define IRP_UNROLLED
 #endif
 
 static inline uint64_t irp_min_u64(uint64_t a, uint64_t b) {
@@ -162,6 +164,7 @@ static inline bool irp_span_starts_with(irp_span s, irp_span prefix) {
 /* The offset of the first byte that is not zero; s.len if there is none. */
 static inline size_t irp_span_first_nonzero(irp_span s) {
     size_t i = 0;
+    while (s.len - i >= 8 && irp_span_u64(s, i) == 0) i += 8;
     while (i < s.len && s.ptr[i] == 0) i++;
     return i;
 }

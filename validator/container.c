@@ -92,7 +92,7 @@ static irp_status adopt_section(irp_checker *ck, irp_model *model, const irp_sec
                 "%s has %zu bytes, expected a multiple of %u", irp_table_name(table), bytes.len,
                 irp_record_bytes(table));
     model->private_.table[table] = bytes;
-    return irp_check_record_count(ck, table, bytes.len);
+    return bytes.len <= IRP_MAX_RECORDS ? IRP_OK : irp_check_record_count(ck, table, bytes.len);
 }
 
 static irp_status check_sections(irp_checker *ck, irp_model *model) {
@@ -104,7 +104,7 @@ static irp_status check_sections(irp_checker *ck, irp_model *model) {
     irp_section section;
     for (uint32_t i = 0; irp_get_section(model, i, &section); i++) {
         uint64_t expected = end + irp_padding(end, IRP_SECTION_ALIGN);
-        IRP_TRY(check_zero(ck, head, end, expected));
+        if (expected > end) IRP_TRY(check_zero(ck, head, end, expected));
         at(ck, IRP_HEADER_BYTES + (uint64_t)i * IRP_SECTION_BYTES);
         IRP_REQUIRE(ck, irp_span_slice(head, section.offset, section.length, &bytes), SECTION_BOUNDS,
                     "a section of %" PRIu64 " bytes at %" PRIu64 " ends outside the head of %zu",

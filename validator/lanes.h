@@ -5,6 +5,7 @@
 #include "format/span.h"
 
 typedef uint32_t irp_lanes __attribute__((vector_size(16)));
+typedef int32_t irp_signed_lanes __attribute__((vector_size(16)));
 typedef float irp_float_lanes __attribute__((vector_size(16)));
 
 /* The 16 bytes at `offset`; zeros if they are not wholly inside s. */

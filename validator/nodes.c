@@ -23,10 +23,10 @@ IRP_HOT bool is_tagged_as(const irp_call *call, uint64_t head, int rank) {
     return layout <= IRP_NCHW || (layout == IRP_NHWC && !(call->op->flags & IRP_OP_SPATIAL));
 }
 
-/* The usual case, settled on the record itself: a tensor that stands for exactly this fixed type. Its size
+/* The usual case, settled on the record itself: a tensor that stands for exactly this type. Its size
  * has been checked with the tensor; that of the f32 behind a quantized one fits if no dimension is large. */
-static bool is_declared_as(const irp_call *call, const irp_graph *graph, uint32_t tensor,
-                           const irp_type *type) {
+IRP_HOT bool is_declared_as(const irp_call *call, const irp_graph *graph, uint32_t tensor,
+                            const irp_type *type, bool *fixed) {
     irp_span record = irp_tensor_record(graph, tensor), dims = IRP_TENSOR_PART(graph, tensor, DIMS_END, DIMS);
     uint64_t head = irp_span_u64(record, 0);
     bool quantized = irp_tensor_is_quantized(graph, tensor);
@@ -34,18 +34,22 @@ static bool is_declared_as(const irp_call *call, const irp_graph *graph, uint32_
         type->containers || type->rank != (int64_t)(dims.len / 8) || !is_tagged_as(call, head, type->rank))
         return false;
     uint64_t differences = 0, bits = 1;
+    int64_t signs = 0;
     for (size_t i = 0; i < dims.len / 8; i++) {
         differences |= irp_span_u64(irp_span_item(dims, i, 8), 0) ^ (uint64_t)type->dim[i];
-        bits |= (uint64_t)type->dim[i];
+        bits |= (uint64_t)type->dim[i] + 1; /* so that an unknown one adds nothing */
+        signs |= type->dim[i];
     }
-    return differences == 0 &&
-           (quantized ? (64 - __builtin_clzll(bits)) * type->rank <= MAX_F32_COUNT_BITS : bits <= INT64_MAX);
+    if (differences || (quantized && (64 - __builtin_clzll(bits)) * type->rank > MAX_F32_COUNT_BITS))
+        return false;
+    *fixed &= signs >= 0;
+    return true;
 }
 
-static irp_status compare_result(irp_call *call, uint32_t index, const irp_type *computed) {
+__attribute__((noinline)) static irp_status compare_in_full(irp_call *call, uint32_t index,
+                                                            const irp_type *computed) {
     stored_node *node = call->context;
     uint32_t tensor = irp_index_at(call->outputs, index);
-    if (is_declared_as(call, node->graph, tensor, computed)) return IRP_OK;
     IRP_TRY(irp_check_size(call, index, computed));
     irp_operand declared;
     irp_load_operand(node->graph, tensor, false, &declared);
@@ -54,6 +58,13 @@ static irp_status compare_result(irp_call *call, uint32_t index, const irp_type 
     call->ck->place.tensor = IRP_NONE;
     node->all_derived &= irp_type_is_fixed(&declared.type) && irp_type_is_fixed(computed);
     return IRP_OK;
+}
+
+static irp_status compare_result(irp_call *call, uint32_t index, const irp_type *computed) {
+    stored_node *node = call->context;
+    if (is_declared_as(call, node->graph, irp_index_at(call->outputs, index), computed, &node->all_derived))
+        return IRP_OK;
+    return compare_in_full(call, index, computed);
 }
 
 /* A Custom node has no rule, but its subgraphs' captures are wiring. They are its last inputs. */
@@ -95,13 +106,13 @@ bool irp_bind_usual_attributes(irp_call *restrict call, const irp_graph *restric
         return false;
     if (count == 0) return true;
     const unsigned bytes = irp_record_bytes(IRP_TABLE_ATTRIBUTES);
-    irp_span records =
-        irp_span_part(tables[IRP_TABLE_ATTRIBUTES], (uint64_t)range.begin * bytes, count * bytes);
-    irp_span values = tables[IRP_TABLE_ATTRIBUTE_VALUES];
-    uint32_t names = irp_child_range(tables, IRP_TABLE_ATTRIBUTES, range.begin, IRP_ATTRIBUTE_NAME_END).begin;
-    uint32_t begin =
-        irp_child_range(tables, IRP_TABLE_ATTRIBUTES, range.begin, IRP_ATTRIBUTE_VALUE_END).begin;
-    for (uint32_t a = 0; a < count; a++) {
+    irp_span records = irp_records(tables, IRP_TABLE_ATTRIBUTES, range),
+             values = tables[IRP_TABLE_ATTRIBUTE_VALUES];
+    irp_span before = irp_record(tables, IRP_TABLE_ATTRIBUTES, range.begin - 1); /* zeros, for the first */
+    uint32_t names = irp_span_u32(before, IRP_ATTRIBUTE_NAME_END),
+             begin = irp_span_u32(before, IRP_ATTRIBUTE_VALUE_END);
+    if (records.len == 0) return false;
+    for (size_t a = 0; a < records.len / bytes; a++) {
         const irp_attribute_spec *spec = &op->attributes[a];
         irp_span record = irp_span_item(records, a, bytes), *value = &call->attribute[a];
         uint32_t kind = irp_span_u32(record, IRP_ATTRIBUTE_KIND),

@@ -92,14 +92,18 @@ IRP_HOT bool pairs_are_usual(irp_span pairs, unsigned element) {
     if (pairs.len == 8)
         return (irp_span_u32(pairs, 0) & INT32_MAX) - least_normal <= normal_span &&
                irp_span_u32(pairs, 4) - least_zero <= zero_span;
+    /* Lanes compare as signed numbers in one instruction, so each range is moved to start at the least. */
+    const uint32_t sign = 0x80000000;
     irp_lanes mask = {INT32_MAX, UINT32_MAX, INT32_MAX, UINT32_MAX},
-              least = {least_normal, least_zero, least_normal, least_zero},
-              span = {normal_span, zero_span, normal_span, zero_span};
-    irp_lanes outside = (irp_lanes)((irp_span_lanes(pairs, pairs.len - 16) & mask) - least > span);
-#pragma GCC unroll 4
+              shift = sign - (irp_lanes){least_normal, least_zero, least_normal, least_zero};
+    irp_signed_lanes most =
+        (irp_signed_lanes)(sign + (irp_lanes){normal_span, zero_span, normal_span, zero_span});
+    irp_signed_lanes outside =
+        (irp_signed_lanes)((irp_span_lanes(pairs, pairs.len - 16) & mask) + shift) > most;
+    IRP_UNROLLED
     for (size_t i = 0; i < pairs.len / 16; i++)
-        outside |= (irp_lanes)((irp_span_lanes(irp_span_item(pairs, i, 16), 0) & mask) - least > span);
-    return !irp_any_lane(outside);
+        outside |= (irp_signed_lanes)((irp_span_lanes(irp_span_item(pairs, i, 16), 0) & mask) + shift) > most;
+    return !irp_any_lane((irp_lanes)outside);
 }
 
 IRP_HOT irp_span pairs_of(const irp_graph *graph, uint32_t record) {
@@ -170,23 +174,25 @@ static double magnitude(double value) {
     return value < 0 ? -value : value;
 }
 
+/* The scales of pairs 4 * group to 4 * group + 3. */
+IRP_HOT irp_float_lanes four_scales(irp_span pairs, size_t group) {
+    irp_span four = irp_span_item(pairs, group, 32);
+    return __builtin_shufflevector((irp_float_lanes)irp_span_lanes(four, 0),
+                                   (irp_float_lanes)irp_span_lanes(four, 16), 0, 2, 4, 6);
+}
+
 /* How many channels, from the first, are plainly right. Single precision can tell while the product is under
  * 2^16 steps, since it is then off by under a hundredth of one. */
 static size_t plainly_right_channels(float input, irp_span weight, irp_span bias, float step) {
-    const irp_lanes scales = {UINT32_MAX, 0, UINT32_MAX, 0};
     float slack = step * (float)BIAS_SCALE_SLACK / 2, largest = step * 0x1p16F;
     if (weight.len != bias.len || !(step > 0x1p-100F && step < 0x1p100F)) return 0;
     irp_lanes right = ~(irp_lanes){0};
-#pragma GCC unroll 2
-    for (size_t i = 0; i < bias.len / 16; i++) {
-        irp_float_lanes product =
-            (irp_float_lanes)(irp_span_lanes(irp_span_item(weight, i, 16), 0) & scales) * input;
-        irp_float_lanes error =
-            (irp_float_lanes)(irp_span_lanes(irp_span_item(bias, i, 16), 0) & scales) - product;
+    for (size_t i = 0; i < bias.len / 32; i++) {
+        irp_float_lanes product = four_scales(weight, i) * input, error = four_scales(bias, i) - product;
         right &= (irp_lanes)((irp_float_lanes)((irp_lanes)error & INT32_MAX) <= slack) &
                  (irp_lanes)((irp_float_lanes)((irp_lanes)product & INT32_MAX) < largest);
     }
-    return irp_any_lane(~right) ? 0 : bias.len / 16 * 2;
+    return irp_any_lane(~right) ? 0 : bias.len / 32 * 4;
 }
 
 void irp_check_bias_scale(irp_checker *restrict ck, const irp_graph *restrict graph, uint32_t index,

@@ -50,7 +50,7 @@ static irp_status report_share(irp_checker *ck, const irp_model *model, const ir
 }
 
 /* The first of these records whose end falls, or takes more than its limit; failing that, the one after. */
-static uint32_t first_bad_end(const irp_span *tables, const link *l, irp_range part) {
+IRP_HOT uint32_t first_bad_end(const irp_span *tables, const link *l, irp_range part) {
     size_t stride = irp_record_bytes(l->table), field = l->field;
     irp_span records = irp_span_part(tables[l->table], (uint64_t)part.begin * stride,
                                      (uint64_t)(part.end - part.begin) * stride);
@@ -68,7 +68,7 @@ static uint32_t first_bad_end(const irp_span *tables, const link *l, irp_range p
 IRP_HOT bool later_ends_rise(const irp_span *tables, irp_table table, irp_range part) {
     size_t stride = irp_record_bytes(table);
     irp_lanes is_end = {0}, limit = {0}, bad = {0};
-#pragma GCC unroll 16
+    IRP_UNROLLED
     for (size_t i = 0; i < IRP_COUNT(graph_links); i++) {
         if (graph_links[i].table != table) continue;
         size_t lane = (graph_links[i].field + 16 - stride) / 4;
@@ -99,7 +99,9 @@ static bool ends_rise(const irp_span *tables, unsigned slice, unsigned slices) {
     SETTLE(TENSORS);
     SETTLE(QUANTS);
 #undef SETTLE
-    for (const link *l = graph_links; l < graph_links + IRP_COUNT(graph_links); l++) {
+    IRP_UNROLLED
+    for (size_t i = 0; i < IRP_COUNT(graph_links); i++) {
+        const link *l = &graph_links[i];
         irp_range rest = {part[l->table].begin,
                           settled[l->table] ? part[l->table].begin + 2 : part[l->table].end};
         if (first_bad_end(tables, l, rest) < rest.end) return false;
@@ -107,18 +109,28 @@ static bool ends_rise(const irp_span *tables, unsigned slice, unsigned slices) {
     return true;
 }
 
-/* `rising` says that first_bad_end has already passed every record. */
-static irp_status check_link(irp_checker *ck, const irp_model *model, const irp_span *tables, const link *l,
-                             bool rising) {
-    uint32_t total = irp_record_count(tables, l->child), count = irp_record_count(tables, l->table);
-    uint32_t index = rising ? count : first_bad_end(tables, l, (irp_range){0, count});
+__attribute__((noinline)) static irp_status report_link(irp_checker *ck, const irp_model *model,
+                                                        const irp_span *tables, link l) {
+    uint32_t total = irp_record_count(tables, l.child), count = irp_record_count(tables, l.table);
+    uint32_t index = first_bad_end(tables, &l, (irp_range){0, count});
     /* Ends that overshoot are the last to rise. */
-    while (index > 0 && irp_field(tables, l->table, index - 1, l->field) > total) index--;
-    if (index < count) return report_share(ck, model, tables, l, index);
-    uint32_t begin = irp_child_range(tables, l->table, count, l->field).begin;
-    IRP_REQUIRE(ck, begin == total, RANGES, "%s accounts for %" PRIu32 " of the %" PRIu32 " records of %s",
-                irp_table_name(l->table), begin, total, irp_table_name(l->child));
-    return IRP_OK;
+    while (index > 0 && irp_field(tables, l.table, index - 1, l.field) > total) index--;
+    if (index < count) return report_share(ck, model, tables, &l, index);
+    return IRP_FAIL(ck, RANGES, "%s accounts for %" PRIu32 " of the %" PRIu32 " records of %s",
+                    irp_table_name(l.table), irp_child_range(tables, l.table, count, l.field).begin, total,
+                    irp_table_name(l.child));
+}
+
+/* `rising` says that first_bad_end has already passed every record. Loops over links are unrolled, so that
+ * record sizes are constants: in a small model, this is most of the work. */
+IRP_HOT irp_status check_link(irp_checker *ck, const irp_model *model, const irp_span *tables, const link *l,
+                              bool rising) {
+    uint32_t count = irp_record_count(tables, l->table);
+    uint32_t last = count ? irp_field(tables, l->table, count - 1, l->field) : 0;
+    bool sound = last == irp_record_count(tables, l->child) &&
+                 (rising || (count <= 1 && last <= l->limit) ||
+                  first_bad_end(tables, l, (irp_range){0, count}) == count);
+    return sound ? IRP_OK : report_link(ck, model, tables, *l);
 }
 
 static void check_slice(irp_checker *quiet, void *context, unsigned slice) {
@@ -129,11 +141,13 @@ static void check_slice(irp_checker *quiet, void *context, unsigned slice) {
 
 irp_status irp_check_ranges(irp_checker *ck, const irp_model *model) {
     const irp_span *tables = model->private_.table;
+    IRP_UNROLLED
     for (unsigned t = 0; t < IRP_GRAPH_TABLE_COUNT; t++) {
         link share = {IRP_TABLE_GRAPHS, 4 * t, (irp_table)t,
                       t == IRP_TABLE_GRAPH_NAMES ? IRP_MAX_NAME_BYTES : UINT32_MAX};
         IRP_TRY(check_link(ck, model, tables, &share, false));
     }
+    IRP_UNROLLED
     for (size_t i = 0; i < IRP_COUNT(model_links); i++)
         IRP_TRY(check_link(ck, model, tables, &model_links[i], false));
     irp_graph graph;
@@ -142,6 +156,7 @@ irp_status irp_check_ranges(irp_checker *ck, const irp_model *model) {
             irp_slices_are_clean(ck, &graph, check_slice, &graph) || ends_rise(graph.private_.table, 0, 1);
         ck->place.graph = g;
         ck->place.graph_name = graph.name;
+        IRP_UNROLLED
         for (size_t i = 0; i < IRP_COUNT(graph_links); i++)
             IRP_TRY(check_link(ck, model, graph.private_.table, &graph_links[i], rising));
     }

@@ -1,8 +1,19 @@
 /* Sparse tensors that are stored as a tree of dense and compressed levels, of which CSR is one. */
 #include "validator/ops/sparse.h"
 
-static int64_t item(irp_index_list list, uint64_t index) {
+IRP_HOT int64_t item(irp_index_list list, uint64_t index) {
     return (int32_t)irp_span_uint(irp_span_item(list.bytes, index, list.width), 0, list.width);
+}
+
+/* Where the indices from `at` stop rising within `size`; at the latest, `end`. */
+IRP_HOT int64_t rising_run(irp_index_list indices, int64_t at, int64_t end, int64_t size) {
+    irp_index_list run = {
+        irp_span_part(indices.bytes, (uint64_t)at * indices.width, (uint64_t)(end - at) * indices.width),
+        indices.width};
+    size_t i = 0;
+    for (int64_t last = -1; i < run.bytes.len / run.width && item(run, i) > last; i++) last = item(run, i);
+    while (i > 0 && item(run, i - 1) >= size) i--;
+    return at + (int64_t)i;
 }
 
 irp_status irp_check_level(irp_checker *ck, unsigned level, int64_t size, irp_index_list segments,
@@ -14,14 +25,15 @@ irp_status irp_check_level(irp_checker *ck, unsigned level, int64_t size, irp_in
         IRP_REQUIRE(ck, end >= at && end <= count, SPARSE,
                     "segment %zu of level %u ends at %" PRId64 ", expected %" PRId64 " to %" PRId64, s - 1,
                     level, end, at, count);
-        for (int64_t least = 0; at < end; at++) {
-            int64_t index = item(indices, (uint64_t)at);
-            IRP_REQUIRE(ck, index >= least && index < size, SPARSE,
-                        "index %" PRId64 " of level %u is %" PRId64 ", expected at least %" PRId64
-                        " and less than %" PRId64,
-                        at, level, index, least, size);
-            least = index + 1;
-        }
+        int64_t stop = indices.width == 1   ? rising_run((irp_index_list){indices.bytes, 1}, at, end, size)
+                       : indices.width == 2 ? rising_run((irp_index_list){indices.bytes, 2}, at, end, size)
+                                            : rising_run((irp_index_list){indices.bytes, 4}, at, end, size);
+        IRP_REQUIRE(ck, stop == end, SPARSE,
+                    "index %" PRId64 " of level %u is %" PRId64 ", expected at least %" PRId64
+                    " and less than %" PRId64,
+                    stop, level, item(indices, (uint64_t)stop),
+                    stop > at ? item(indices, (uint64_t)stop - 1) + 1 : 0, size);
+        at = end;
     }
     IRP_REQUIRE(ck, at == count, SPARSE,
                 "the segments of level %u cover %" PRId64 " of its %" PRId64 " indices", level, at, count);

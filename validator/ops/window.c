@@ -104,9 +104,10 @@ static irp_status count_spatial_axes(irp_call *call, int rank, int *spatial) {
     int64_t count = rank >= 0 ? rank - 2 : IRP_UNKNOWN;
     for (unsigned a = 0; call->op->attributes[a].name; a++) {
         unsigned each = a == IRP_WINDOW_PADS ? 2 : 1;
-        if (call->op->attributes[a].kind != IRP_ATTR_INTS || call->attribute[a].len == 0) continue;
+        if (call->attribute[a].len == 0 || call->op->attributes[a].kind != IRP_ATTR_INTS) continue;
         if (count < 0) count = (int64_t)irp_ceil_div(call->attribute[a].len / 8, each);
-        IRP_TRY(irp_require_length(call, a, (uint64_t)count * each));
+        if (call->attribute[a].len / 8 != (uint64_t)count * each)
+            return irp_failure(irp_require_length(call, a, (uint64_t)count * each));
     }
     IRP_TRY(irp_check_rank(call, count + 2));
     *spatial = (int)count;
