@@ -69,7 +69,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 # From here on, code may use the operating system.
 set(host_definitions _GNU_SOURCE _FILE_OFFSET_BITS=64)
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS convert/*.c executor/*.c host/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS convert/*.c executor/*.c host/*.c layout/*.c)
 list(REMOVE_ITEM library_sources ${tflite_sources})
 add_library(irpack STATIC ${library_sources} $<TARGET_OBJECTS:tflite_objects>)
 target_compile_definitions(irpack PRIVATE ${host_definitions})

@@ -4,6 +4,7 @@
 
 #include "irpack/build.h"
 #include "irpack/host.h"
+#include "irpack/layout.h"
 #include "irpack/model.h"
 #include "irpack/run.h"
 #include "irpack/tflite.h"

@@ -1,0 +1,48 @@
+/* Changing the order of a tensor's elements, and the layout of a whole model. */
+#ifndef IRPACK_LAYOUT_H
+#define IRPACK_LAYOUT_H
+
+#include "irpack/build.h"
+#include "irpack/run.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Where a rearranged tensor goes. The caller sets the first two members, and a call that succeeds the rest.
+ * With `data` NULL, the call checks its arguments and gives the type and size, but moves nothing. */
+typedef struct {
+    void *data;
+    size_t capacity;
+    size_t size;
+    irp_type type;
+    uint8_t axis[IRP_MAX_RANK]; /* where each axis of the source went: a quantized axis q becomes axis[q] */
+} irp_target;
+
+/* These three take any element type of whole bytes, at any alignment. The source's bytes must be exactly as
+ * many as its type takes, and must not overlap the result's. Large tensors are shared among options->threads.
+ * Failure: IRP_MISUSE, or IRP_UNSUPPORTED for the element type. Neither *to nor its data has changed, and the
+ * callback in `options` has been told why. */
+
+/* Each label string names every axis by one character, as in "KCHW" and "HWCK". The result has no tag. */
+IRP_MUST_USE irp_status irp_permute(const irp_array *from, const char *from_labels, const char *to_labels,
+                                    const irp_options *options, irp_target *to);
+
+/* From the layout that the source is tagged with to another. Between activation layouts and filter orders, N
+ * stands for K. Spare lanes of IRP_NC4HW4 are written as zeros, and ignored when read. */
+IRP_MUST_USE irp_status irp_relayout(const irp_array *from, irp_layout layout, const irp_options *options,
+                                     irp_target *to);
+
+/* The indices start + i * step, for i below count. The step is not 0, and each index lies on the axis. */
+typedef struct {
+    int64_t start, count, step;
+} irp_stride;
+
+/* `strides` has one for each axis of the source, which is not blocked. The result keeps its tag. */
+IRP_MUST_USE irp_status irp_take_strided(const irp_array *from, const irp_stride *strides,
+                                         const irp_options *options, irp_target *to);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,102 @@
+/* The loops of simd.h, for a file that has defined:
+ *   TARGET      the attributes that its functions need
+ *   vector      a type of UNITS units
+ *   gather      a vector from one unit, or from two that may lie apart
+ *   store       a whole vector
+ *   zip         the low or high halves of two vectors, element by element, within each unit
+ * and, with HAS_SHUFFLE, `scatter`, the inverse of `gather`, and `pick`, a byte shuffle within each unit;
+ * with HAS_STREAM, `stream_line`, which copies to an aligned line, and `end_stream`. */
+
+/* Zipping the first half of the rows with the second, once for each bit of an index, transposes a square. */
+TARGET IRP_HOT void transpose_tile(const uint8_t *from, const ptrdiff_t *rows, uint8_t *to, ptrdiff_t pitch,
+                                   int width) {
+    const int side = IRP_UNIT / width;
+    vector row[IRP_UNIT], zipped[IRP_UNIT];
+    IRP_UNROLLED
+    for (int i = 0; i < side; i++) row[i] = gather(from + rows[i], from + rows[i + (UNITS - 1) * side]);
+    IRP_UNROLLED
+    for (int bits = __builtin_ctz((unsigned)side); bits > 0; bits--) {
+        IRP_UNROLLED
+        for (int i = 0; i < side; i++) zipped[i] = zip(row[i / 2], row[(side + i) / 2], width, i % 2);
+        IRP_UNROLLED
+        for (int i = 0; i < side; i++) row[i] = zipped[i];
+    }
+    IRP_UNROLLED
+    for (int i = 0; i < side; i++) store(to + i * pitch, row[i]);
+}
+
+TARGET IRP_HOT void transpose_as(irp_tiles t, int width) {
+    const int side = IRP_UNIT / width;
+    for (ptrdiff_t first = 0; first < t.row_count; first += (ptrdiff_t)UNITS * side) {
+        const ptrdiff_t *rows = t.rows + first;
+        uint8_t *to = t.to + first * width;
+        for (ptrdiff_t at = 0; at < t.row_bytes; at += IRP_UNIT, to += side * t.pitch) {
+            if (t.ahead && at % IRP_LINE == 0) {
+                IRP_UNROLLED
+                for (int i = 0; i < UNITS * side; i++) irp_prefetch(t.from + rows[i], at + t.ahead);
+            }
+            transpose_tile(t.from + at, rows, to, t.pitch, width);
+        }
+    }
+}
+
+TARGET static void transpose(const irp_tiles *tiles) {
+    switch (tiles->width) {
+    case 1: transpose_as(*tiles, 1); break;
+    case 2: transpose_as(*tiles, 2); break;
+    case 4: transpose_as(*tiles, 4); break;
+    case 8: transpose_as(*tiles, 8); break;
+    default: transpose_as(*tiles, IRP_UNIT); break;
+    }
+}
+
+#ifdef HAS_SHUFFLE
+TARGET IRP_HOT void shuffle_as(const irp_shuffle *given, const uint8_t *from, uint8_t *to, ptrdiff_t steps,
+                               int inputs, int outputs) {
+    const irp_shuffle s = *given; /* a copy, which no store to the target can change */
+    vector picks[IRP_LANES][IRP_LANES], in[IRP_LANES] = {0};
+    for (int o = 0; o < outputs; o++)
+        for (int i = 0; i < inputs; i++) picks[o][i] = gather(s.pick[o][i], s.pick[o][i]);
+    for (ptrdiff_t step = 0; step < steps; step += UNITS) {
+        const uint8_t *source = from + step * s.from_step;
+        uint8_t *target = to + step * s.to_step;
+        IRP_UNROLLED
+        for (int i = 0; i < inputs; i++)
+            in[i] = gather(source + s.from[i], source + s.from[i] + (UNITS - 1) * s.from_step);
+        IRP_UNROLLED
+        for (int o = 0; o < outputs; o++) {
+            vector out = pick(in[0], picks[o][0]);
+            IRP_UNROLLED
+            for (int i = 1; i < inputs; i++) out |= pick(in[i], picks[o][i]);
+            scatter(target + s.to[o], target + s.to[o] + (UNITS - 1) * s.to_step, out);
+        }
+    }
+}
+
+/* Colour images and whole blocks get loops of their own. */
+TARGET static void shuffle(const irp_shuffle *s, const uint8_t *from, uint8_t *to, ptrdiff_t steps) {
+    switch (s->inputs * 10 + s->outputs) {
+    case 22: shuffle_as(s, from, to, steps, 2, 2); break;
+    case 33: shuffle_as(s, from, to, steps, 3, 3); break;
+    case 34: shuffle_as(s, from, to, steps, 3, 4); break;
+    case 43: shuffle_as(s, from, to, steps, 4, 3); break;
+    case 44: shuffle_as(s, from, to, steps, 4, 4); break;
+    default: shuffle_as(s, from, to, steps, s->inputs, s->outputs); break;
+    }
+}
+#endif
+
+#ifdef HAS_STREAM
+TARGET static void stream(const irp_runs *given) {
+    const irp_runs runs = *given;
+    for (ptrdiff_t i = 0; i < runs.count; i++) {
+        const uint8_t *from = runs.from + i * runs.pitch;
+        uint8_t *to = runs.to + runs.places[i];
+        size_t at = (size_t)irp_padding((uintptr_t)to, IRP_LINE);
+        if (at) memcpy(to, from, at);
+        for (; runs.size - at >= IRP_LINE; at += IRP_LINE) stream_line(to + at, from + at);
+        if (at < runs.size) memcpy(to + at, from + at, runs.size - at);
+    }
+    end_stream();
+}
+#endif
