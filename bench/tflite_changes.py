@@ -182,7 +182,8 @@ def tensor_edits(tensor: Table, buffers: list[Table], is_plain: bool, is_result:
         yield "type", number, Type.FLOAT64, is_determined and number.value != Type.INT64
         yield from (("type", number, n, False) for n in (Type.FLOAT32, Type.INT8, Type.UINT8, Type.INT16))
     if length and is_constant:
-        yield "buffer length", length, length.value - 1, is_dense
+        # Without any data, a custom operator's operand is scratch memory, which is no fault.
+        yield "buffer length", length, length.value - 1, is_dense and length.value > 1
         yield "buffer length", length, 0, False
     yield from quantization_edits(tensor, is_constant, is_plain)
 

@@ -76,3 +76,11 @@ build() {
     quietly cmake --preset "$1"
     quietly cmake --build --preset "$@"
 }
+
+# fuzz TARGET [LIBFUZZER-OPTION | SEED-FOLDER]...: the target and its seeds have been built.
+fuzz() {
+    local found=build/fuzz/found/$1
+    mkdir -p "$found"
+    "build/fuzz/fuzz_$1" -dict="fuzz/$1.dict" -max_len=32768 -timeout=20 -artifact_prefix="build/fuzz/$1-" \
+        "$found" build/fuzz/seeds corpus docs/examples "${@:2}"
+}
