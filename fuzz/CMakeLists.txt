@@ -1,5 +1,5 @@
 add_library(fuzz_oracles STATIC execute.c fetching.c harness.c walk.c
-            ../tests/support/fixture.c ../tests/support/rebuild.c)
+            ../tests/support/fixture.c ../tests/support/rearranged.c ../tests/support/rebuild.c)
 target_link_libraries(fuzz_oracles PUBLIC irpack)
 target_compile_definitions(fuzz_oracles PUBLIC ${host_definitions})
 
@@ -13,9 +13,10 @@ if(IRPACK_TESTS)
   set_tests_properties(write_seeds PROPERTIES FIXTURES_SETUP seeds)
 endif()
 
-foreach(target unpack onnx json tflite)
+foreach(target unpack onnx json tflite layout)
   if(IRPACK_FUZZERS)
-    add_executable(fuzz_${target} ${target}.c ${target}_mutator.c)
+    file(GLOB mutator ${target}_mutator.c)
+    add_executable(fuzz_${target} ${target}.c ${mutator})
     target_link_libraries(fuzz_${target} PRIVATE fuzz_oracles PkgConfig::JANSSON -fsanitize=fuzzer)
   endif()
   if(IRPACK_TESTS)

@@ -15,3 +15,7 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+
+add_executable(layout_paths layout/paths.c)
+target_link_libraries(layout_paths PRIVATE test_support)
+add_test(NAME layout_paths COMMAND layout_paths)
