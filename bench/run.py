@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 import onnx
 
-from bench import inputs
+from bench import inputs, layouts
 from bench.detection import judge, judge_tflite, other_than, table
 from bench.inputs import MIB, once
 from bench.measure import best_times, onnx_checker, peak_memory, run, whole_process
@@ -208,9 +208,25 @@ def tflite(bench: Bench) -> Iterator[Figure]:
         yield Figure(what, len(cases), "at most", 0, "", " ".join(cases))
 
 
+def layout(bench: Bench) -> Iterator[Figure]:
+    contest = layouts.Contest(bench.folder.resolve(), bench.rounds)
+    for threads in (1, 2):
+        over_memcpy = []
+        for case in layouts.CASES:
+            memcpy, onednn, numpy, ours = contest.times(case, threads)
+            over_memcpy.append(ours / memcpy)
+            peers = f"{onednn / memcpy:.2f}x, NumPy {numpy / memcpy:.2f}x"
+            detail = f"memcpy {memcpy * 1e6:,.0f} us; ours {ours / memcpy:.2f}x, oneDNN {peers}"
+            binding = threads == 1 and case in layouts.HEADLINE
+            yield Figure(f"{case}, {threads}T / oneDNN", ours / onednn, "at most", 1.1, "x", detail, binding)
+        mean = statistics.geometric_mean(over_memcpy[: len(layouts.HEADLINE)])
+        what = f"The first six, {threads}T / memcpy, geometric mean"
+        yield Figure(what, mean, "at most", 2, "x", binding=threads == 1)
+
+
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     benchmark.__name__: benchmark
-    for benchmark in (weights, nodes, scaling, memory, executor, verifier, framing, detection, tflite)
+    for benchmark in (weights, nodes, scaling, memory, executor, layout, verifier, framing, detection, tflite)
 }
 
 
