@@ -19,6 +19,11 @@ int command_finish(int code);
 /* These print their message, and return the exit code. `argument` may be NULL. */
 int command_misuse(const char *problem, const char *argument);
 int command_out_of_memory(void);
+/* The same message, for a caller that returns a status. */
+static inline irp_status command_no_memory(void) {
+    (void)command_out_of_memory();
+    return IRP_NO_MEMORY;
+}
 
 /* Handles --dim, --shape, --stored-shapes, --version, and what getopt_long returns that is no option. Returns
  * OPTION_TAKEN, or the exit code. */

@@ -1,135 +1,186 @@
 /* irpack: does things with a model, once it has been validated. */
 #include <errno.h>
+#include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/bindings.h"
+#include "cli/compare.h"
 #include "cli/run.h"
 
-enum { OPTION_OUTPUT = 'o', OPTION_MAX_MEMORY = OPTION_OWN, OPTION_MAX_STEPS };
+typedef struct {
+    const char *folder;
+    irp_trial trial; /* its budgets are also those of a run */
+} settings;
+
+static bool parse_whole(const char *text, uint64_t *number) {
+    errno = 0;
+    *number = strtoull(text, NULL, 10);
+    return *text && text[strspn(text, "0123456789")] == '\0' && errno == 0;
+}
+
+static bool parse_tolerance(const char *text, double *tolerance) {
+    char *end;
+    *tolerance = strtod(text, &end);
+    return end != text && *end == '\0' && isfinite(*tolerance) && *tolerance >= 0;
+}
+
+/* The options that only some commands take. */
+typedef enum { OUTPUT, SEED, RTOL, ATOL, MAX_MEMORY, MAX_STEPS, OWN_OPTION_COUNT } own_option;
+#define WITH(option) (1U << (option))
+#define BUDGETS (WITH(MAX_MEMORY) | WITH(MAX_STEPS))
+
+#define A_BUDGET "a budget is a whole number above 0, in plain digits, not"
+#define A_TOLERANCE "a tolerance is a number of 0 or more, as in 0.001 or 1e-3, not"
+
+static const struct {
+    const char *name, *form, *summary, *complaint;
+} own_options[OWN_OPTION_COUNT] = {
+    [OUTPUT] = {"output", "-o, --output DIR", "the folder for the outputs, created if need be",
+                "-o DIR needs a folder's name, not"},
+    [SEED] = {"seed", "--seed N", "chooses the inputs that are not given (default: 0)",
+              "a seed is a whole number, in plain digits, not"},
+    [RTOL] = {"rtol", "--rtol X", "the relative tolerance (default: 1e-3)", A_TOLERANCE},
+    [ATOL] = {"atol", "--atol X", "the absolute tolerance (default: 1e-4)", A_TOLERANCE},
+    [MAX_MEMORY] = {"max-memory", "--max-memory N", "the most bytes to hold at once (default: 4294967296)",
+                    A_BUDGET},
+    [MAX_STEPS] = {"max-steps", "--max-steps N", "roughly, the most arithmetic operations (default: 2^38)",
+                   A_BUDGET}};
+
+static bool parse_option(own_option option, const char *text, settings *s) {
+    switch (option) {
+    case OUTPUT: s->folder = text; return *text;
+    case SEED: return parse_whole(text, &s->trial.seed);
+    case RTOL: return parse_tolerance(text, &s->trial.rtol);
+    case ATOL: return parse_tolerance(text, &s->trial.atol);
+    case MAX_MEMORY: return parse_whole(text, &s->trial.max_memory) && s->trial.max_memory > 0;
+    case MAX_STEPS: return parse_whole(text, &s->trial.max_steps) && s->trial.max_steps > 0;
+    default: return false;
+    }
+}
 
 /* `operands` begin with the model's path. Findings go to `options`. */
-typedef irp_status action(const irp_file *file, char **operands, const run_settings *settings,
+typedef irp_status action(const irp_file *file, char **operands, const settings *s,
                           const irp_options *options);
 
-static irp_status convert(const irp_file *file, char **operands, const run_settings *settings,
+static irp_status convert(const irp_file *file, char **operands, const settings *s,
                           const irp_options *options) {
-    (void)settings;
+    (void)s;
     irp_report_begin(options->context, operands[1]);
     irp_status status = irp_save(irp_file_model(file), operands[1], options);
     irp_report_end(options->context, status, NULL);
     return status;
 }
 
-static irp_status info(const irp_file *file, char **operands, const run_settings *settings,
-                       const irp_options *options) {
-    (void)settings;
+static irp_status info(const irp_file *file, char **operands, const settings *s, const irp_options *options) {
+    (void)s;
     (void)operands;
     (void)options;
     irp_status status = irp_describe(file, stdout);
-    if (status == IRP_NO_MEMORY) (void)command_out_of_memory();
-    return status;
+    return status == IRP_NO_MEMORY ? command_no_memory() : status;
 }
 
-static irp_status execute(const irp_file *file, char **operands, const run_settings *settings,
+static irp_status execute(const irp_file *file, char **operands, const settings *s,
                           const irp_options *options) {
-    return run_model(irp_file_model(file), operands, settings, options);
+    run_settings wanted = {s->folder, s->trial.max_memory, s->trial.max_steps};
+    return run_model(irp_file_model(file), operands, &wanted, options);
 }
 
-typedef struct {
+typedef struct subcommand {
     const char *name, *synopsis, *summary;
-    int operand_count;
-    action *act;
-    bool runs; /* it takes any number of inputs, and the options of a run */
+    int least_operands, most_operands;
+    unsigned takes, needs; /* sets of own options */
+    int (*perform)(const struct subcommand *command, char **operands, const settings *s);
+    action *act; /* for on_one_model */
 } subcommand;
 
-static const subcommand subcommands[] = {
-    {"convert", "convert IN OUT", "write the model as OUT, which ends in .irp or .json", 2, convert},
-    {"info", "info MODEL", "show inputs, outputs, operator counts and weight bytes", 1, info},
-    {"run", "run MODEL [[NAME=]INPUT.npy]... -o DIR",
-     "run the model, and write DIR/output_0.npy, DIR/output_1.npy, ...", 1, execute, true},
-    {0}};
-
-static const struct option long_options[] = {{"output", required_argument, NULL, OPTION_OUTPUT},
-                                             {"max-memory", required_argument, NULL, OPTION_MAX_MEMORY},
-                                             {"max-steps", required_argument, NULL, OPTION_MAX_STEPS},
-                                             BINDING_OPTIONS,
-                                             {"help", no_argument, NULL, OPTION_HELP},
-                                             {"version", no_argument, NULL, OPTION_VERSION},
-                                             {0}};
-
-static int help(void) {
-    (void)puts("Usage: irpack COMMAND ARGUMENT...\n"
-               "Each command takes a model in any supported format ('-' is standard input), and\n"
-               "validates it first. An output file appears whole or not at all.\n");
-    for (const subcommand *command = subcommands; command->name; command++)
-        (void)printf("  %s\n      %s\n", command->synopsis, command->summary);
-    (void)puts("\n"
-               "  --dim NAME=N    give a named dimension a size\n"
-               "  --shape INPUT=1x3x224x224\n"
-               "                  give an input a shape\n"
-               "  --stored-shapes TFLite, Circle: take stored shapes as fixed, as TFLite Micro does\n"
-               "  -o, --output DIR\n"
-               "                  run: the folder for the outputs, which is created if need be\n"
-               "  --max-memory N  run: the most bytes to hold at once (default: 4294967296)\n"
-               "  --max-steps N   run: roughly, the most arithmetic operations (default: 2^38)\n"
-               "  -h, --help      show this help and exit\n"
-               "  --version       show the version and exit\n"
-               "\n"
-               "Exit code: 0 if it was done, 1 if the model is invalid, 2 for any other failure.");
-    return EXIT_SUCCESS;
-}
-
-static int perform(const subcommand *command, char **operands, const run_settings *settings) {
+static int on_one_model(const subcommand *command, char **operands, const settings *s) {
     irp_report *report = irp_report_new(IRP_REPORT_FINDINGS_ONLY, stderr);
     if (!report) return command_out_of_memory();
     irp_options options = command_options(report);
     irp_file *file = command_load(operands[0], &options);
-    bool done = file && command->act(file, operands, settings, &options) == IRP_OK;
+    bool done = file && command->act(file, operands, s, &options) == IRP_OK;
     irp_close(file);
     int code = irp_report_finish(report);
     return code == EXIT_SUCCESS && !done ? EXIT_COULD_NOT_CHECK : code;
 }
 
-static bool parse_budget(const char *text, uint64_t *budget) {
-    errno = 0;
-    *budget = strtoull(text, NULL, 10);
-    return text[strspn(text, "0123456789")] == '\0' && errno == 0 && *budget > 0;
+static int compare(const subcommand *command, char **operands, const settings *s) {
+    (void)command;
+    return compare_models(operands, &s->trial);
 }
 
-static int dispatch(const subcommand *command, int count, char **operands, const run_settings *settings) {
-    bool has_folder = settings->folder && *settings->folder;
-    if (command->runs ? count < command->operand_count || !has_folder
-                      : count != command->operand_count || settings->folder || settings->max_memory ||
-                            settings->max_steps)
+static const subcommand subcommands[] = {
+    {"convert", "convert IN OUT", "write the model as OUT, which ends in .irp or .json", 2, 2, 0, 0,
+     on_one_model, convert},
+    {"info", "info MODEL", "show inputs, outputs, operator counts and weight bytes", 1, 1, 0, 0, on_one_model,
+     info},
+    {"run", "run MODEL [[NAME=]INPUT.npy]... -o DIR",
+     "run the model, and write DIR/output_0.npy, DIR/output_1.npy, ...", 1, INT_MAX, WITH(OUTPUT) | BUDGETS,
+     WITH(OUTPUT), on_one_model, execute},
+    {"compare", "compare MODEL_A MODEL_B [[NAME=]INPUT.npy]...",
+     "run both on the same inputs, and name the first tensor that differs", 2, INT_MAX,
+     WITH(SEED) | WITH(RTOL) | WITH(ATOL) | BUDGETS, 0, compare},
+    {0}};
+
+static int help(void) {
+    (void)puts("Usage: irpack COMMAND ARGUMENT...\n"
+               "Each command takes a model in any supported format ('-' is standard input), and\n"
+               "validates it first. An output file appears whole or not at all.\n");
+    for (const subcommand *command = subcommands; command->name; command++) {
+        (void)printf("  %s\n      %s\n", command->synopsis, command->summary);
+        for (unsigned o = 0; o < OWN_OPTION_COUNT; o++)
+            if (command->takes & WITH(o))
+                (void)printf("      %-17s %s\n", own_options[o].form, own_options[o].summary);
+    }
+    (void)puts("\n"
+               "  --dim NAME=N    give a named dimension a size\n"
+               "  --shape INPUT=1x3x224x224\n"
+               "                  give an input a shape\n"
+               "  --stored-shapes TFLite, Circle: take stored shapes as fixed, as TFLite Micro does\n"
+               "  -h, --help      show this help and exit\n"
+               "  --version       show the version and exit\n"
+               "\n"
+               "Exit code: 0 if it was done, 1 if the model is invalid, 2 for any other failure.\n"
+               "For compare: 0 if the models agree, 1 if they differ, 2 if they were not compared.");
+    return EXIT_SUCCESS;
+}
+
+static int dispatch(int count, char **operands, unsigned given, const settings *s) {
+    if (count-- <= 0) return command_misuse("name a command", NULL);
+    const subcommand *command = subcommands;
+    while (command->name && strcmp(command->name, operands[0]) != 0) command++;
+    if (!command->name) return command_misuse("there is no command", operands[0]);
+    for (unsigned o = 0; o < OWN_OPTION_COUNT; o++)
+        if (given & ~command->takes & WITH(o))
+            return command_misuse("this command does not take", own_options[o].form);
+    if (count < command->least_operands || count > command->most_operands || command->needs & ~given)
         return command_misuse("expected", command->synopsis);
-    return perform(command, operands, settings);
+    return command->perform(command, operands + 1, s);
 }
 
 static int run(int argc, char **argv) {
-    run_settings settings = {0};
+    struct option long_options[] = {[OWN_OPTION_COUNT] = {"help", no_argument, NULL, OPTION_HELP},
+                                    {"version", no_argument, NULL, OPTION_VERSION},
+                                    BINDING_OPTIONS,
+                                    {0}};
+    for (int o = 0; o < OWN_OPTION_COUNT; o++)
+        long_options[o] = (struct option){own_options[o].name, required_argument, NULL, OPTION_OWN + o};
+    settings s = {.trial = IRP_TRIAL_INIT};
+    unsigned given = 0;
     for (int option; (option = getopt_long(argc, argv, ":ho:", long_options, NULL)) != -1;) {
-        switch (option) {
-        case OPTION_OUTPUT: settings.folder = optarg; break;
-        case OPTION_MAX_MEMORY:
-        case OPTION_MAX_STEPS:
-            if (!parse_budget(optarg,
-                              option == OPTION_MAX_STEPS ? &settings.max_steps : &settings.max_memory))
-                return command_misuse("a budget is a whole number above 0, in plain digits, not", optarg);
-            break;
-        case OPTION_HELP: return help();
-        default: {
+        if (option == OPTION_HELP) return help();
+        if (option != 'o' && option < OPTION_OWN) {
             int code = command_shared_option(option, argv);
             if (code != OPTION_TAKEN) return code;
+            continue;
         }
-        }
+        own_option own = option == 'o' ? OUTPUT : (own_option)(option - OPTION_OWN);
+        if (!parse_option(own, optarg, &s)) return command_misuse(own_options[own].complaint, optarg);
+        given |= WITH(own);
     }
-    if (optind >= argc) return command_misuse("name a command", NULL);
-    for (const subcommand *command = subcommands; command->name; command++) {
-        if (strcmp(command->name, argv[optind]) != 0) continue;
-        return dispatch(command, argc - optind - 1, argv + optind + 1, &settings);
-    }
-    return command_misuse("there is no command", argv[optind]);
+    return dispatch(argc - optind, argv + optind, given, &s);
 }
 
 int main(int argc, char **argv) {

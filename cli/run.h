@@ -1,4 +1,4 @@
-/* irpack run: which file is which input, and where the outputs go. */
+/* irpack run: running a model, and where the outputs go. */
 #ifndef IRP_CLI_RUN_H
 #define IRP_CLI_RUN_H
 

@@ -193,6 +193,22 @@ static void store_outputs(frame *f, irp_span outputs, irp_value **values) {
     }
 }
 
+static irp_status show_to_watcher(frame *f, irp_span tensors, bool as_outputs) {
+    irp_machine *machine = f->machine;
+    irp_status status = IRP_OK;
+    if (!machine->watch || !f->is_entry) return IRP_OK;
+    for (uint32_t i = 0; status == IRP_OK && i < irp_index_count(tensors); i++) {
+        uint32_t tensor = irp_index_at(tensors, i);
+        irp_value *value = NULL;
+        status = read_tensor(f, tensor, false, &value);
+        if (status == IRP_OK && value)
+            status = machine->watch(machine->watch_context, as_outputs ? f->graph->tensor_count + i : tensor,
+                                    value);
+        irp_release(machine, &value);
+    }
+    return status;
+}
+
 static irp_status run_node(frame *f, uint32_t index, const irp_node *stored) {
     irp_machine *machine = f->machine;
     const irp_kernel *kernel = irp_find_kernel(stored->op);
@@ -219,6 +235,7 @@ static irp_status run_node(frame *f, uint32_t index, const irp_node *stored) {
     irp_status status = compute(&node, kernel);
     for (uint32_t i = 0; i < irp_index_count(stored->inputs); i++) irp_release(machine, &node.step.in[i]);
     store_outputs(f, stored->outputs, node.step.out);
+    if (status == IRP_OK) status = show_to_watcher(f, stored->outputs, false);
     release_dead(f, index, stored->inputs);
     release_dead(f, index, stored->outputs);
     return status;
@@ -259,7 +276,7 @@ static irp_status run_frame(frame *f, irp_value *const *inputs, irp_value **outp
     f->machine->ck.place.node = IRP_NONE;
     for (uint32_t i = 0; i < output_count; i++)
         IRP_TRY(read_tensor(f, irp_index_at(graph->outputs, i), f->is_entry, &outputs[i]));
-    return IRP_OK;
+    return show_to_watcher(f, graph->outputs, true);
 }
 
 static irp_status run_graph(irp_machine *machine, const irp_graph *graph, bool is_entry,

@@ -6,6 +6,10 @@
 #include "format/vector.h"
 #include "irpack/run.h"
 
+/* Is lent what a tensor of the entry graph stands for: each node's results once it has run, and at the end
+ * output i, as `slot` tensor_count + i. */
+typedef irp_status irp_watcher(void *context, uint32_t slot, irp_value *value);
+
 struct irp_machine {
     irp_allocator allocator; /* the caller's, with the memory budget applied */
     const irp_allocator *outer;
@@ -14,6 +18,8 @@ struct irp_machine {
     bool over_budget;           /* why the last allocation failed */
     irp_vector text, text_ends; /* of every string seen; handle n is the one that ends at entry n - 1 */
     irp_vector scratch;         /* irp_vector: the blocks of the kernels that are running */
+    irp_watcher *watch;         /* or NULL */
+    void *watch_context;
 };
 
 /* machine.c */
@@ -52,6 +58,11 @@ irp_status irp_round_to_single(irp_machine *machine, irp_value **value);
 /* A value of rank 4 from its stored order to an operator's, and back. `layout` is that of the turned type. */
 irp_status irp_turn_value(irp_machine *machine, unsigned layout, irp_value **value);
 irp_status irp_unturn_value(irp_machine *machine, unsigned layout, irp_value **value);
+
+/* run.c: checks and decodes the caller's array for an input; a default leaves *value NULL. `symbol_size` has
+ * for each of the model's symbols its size plus 1, or 0 until an input has given it. */
+irp_status irp_take_input(irp_machine *machine, const irp_graph *graph, uint32_t index,
+                          const irp_array *given, int64_t *symbol_size, irp_value **value);
 
 /* interpreter.c: `inputs` are borrowed, and NULL takes a default. `outputs` start as NULL, and those that are
  * set are the caller's to release, even on failure. Quantized tensors pass as the reals that they stand for.

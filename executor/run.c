@@ -12,31 +12,32 @@ typedef struct {
     irp_machine machine;
     irp_request request;
     irp_graph graph;
-    irp_value **value;    /* the inputs, and then the outputs */
-    int64_t *symbol_size; /* plus 1; 0 until an input has given it */
+    irp_value **value; /* the inputs, and then the outputs */
+    int64_t *symbol_size;
 } job;
 
-static irp_status check_symbols(job *j, const irp_type *declared, const irp_type *given) {
+static irp_status check_symbols(irp_checker *ck, const irp_model *model, int64_t *symbol_size,
+                                const irp_type *declared, const irp_type *given) {
     for (int i = 0; i < declared->rank; i++) {
         if (declared->dim[i] >= IRP_UNKNOWN) continue;
         uint32_t symbol = (uint32_t)IRP_SYMBOL_DIM(declared->dim[i]);
-        int64_t *size = &j->symbol_size[symbol];
-        IRP_REQUIRE(&j->machine.ck, *size == 0 || *size == given->dim[i] + 1, RUN_INPUT,
+        int64_t *size = &symbol_size[symbol];
+        IRP_REQUIRE(ck, *size == 0 || *size == given->dim[i] + 1, RUN_INPUT,
                     "dimension '%s' is %" PRId64 " here, and %" PRId64 " elsewhere",
-                    IRP_NAME(irp_symbol_name(j->graph.model, symbol)), given->dim[i], *size - 1);
+                    IRP_NAME(irp_symbol_name(model, symbol)), given->dim[i], *size - 1);
         *size = given->dim[i] + 1;
     }
     return IRP_OK;
 }
 
-static irp_status take_input(job *j, uint32_t index) {
-    irp_checker *ck = &j->machine.ck;
-    const irp_array *given = &j->request.inputs[index];
+irp_status irp_take_input(irp_machine *machine, const irp_graph *graph, uint32_t index,
+                          const irp_array *given, int64_t *symbol_size, irp_value **value) {
+    irp_checker *ck = &machine->ck;
     const irp_type *type = &given->type;
     irp_tensor tensor;
-    ck->place.tensor = irp_index_at(j->graph.inputs, index);
+    ck->place.tensor = irp_index_at(graph->inputs, index);
     IRP_REQUIRE(ck,
-                irp_get_tensor(&j->graph, ck->place.tensor, &tensor) &&
+                irp_get_tensor(graph, ck->place.tensor, &tensor) &&
                     (type->element != IRP_UNTYPED || tensor.buffer != IRP_NONE),
                 RUN_INPUT, "input %" PRIu32 " is not given, and has no default", index);
     if (type->element == IRP_UNTYPED) return IRP_OK;
@@ -50,11 +51,11 @@ static irp_status take_input(job *j, uint32_t index) {
                                             : given->bytes.len == irp_byte_size(type),
                 RUN_INPUT, "input %" PRIu32 " has %zu bytes; %s takes %" PRIu64, index, given->bytes.len,
                 IRP_TYPE(ck, type), irp_byte_size(type));
-    IRP_TRY(check_symbols(j, &tensor.type, type));
+    IRP_TRY(check_symbols(ck, graph->model, symbol_size, &tensor.type, type));
     irp_type held = *type;
     held.layout = tensor.type.layout;
-    IRP_TRY(irp_new_value(&j->machine, &held, &j->value[index]));
-    return irp_decode(&j->machine, given->bytes, j->value[index]);
+    IRP_TRY(irp_new_value(machine, &held, value));
+    return irp_decode(machine, given->bytes, *value);
 }
 
 static irp_status give_outputs(irp_machine *machine, const irp_graph *graph, irp_value *const *values,
@@ -88,7 +89,9 @@ static irp_status run_job(job *j, irp_outputs **outputs) {
     irp_checker *ck = &j->machine.ck;
     uint32_t inputs = j->request.input_count;
     irp_checker_enter(ck, &j->graph);
-    for (uint32_t i = 0; i < inputs; i++) IRP_TRY(take_input(j, i));
+    for (uint32_t i = 0; i < inputs; i++)
+        IRP_TRY(
+            irp_take_input(&j->machine, &j->graph, i, &j->request.inputs[i], j->symbol_size, &j->value[i]));
     ck->place.tensor = IRP_NONE;
     IRP_TRY(irp_run_entry_graph(&j->machine, &j->graph, j->value, j->value + inputs));
     return give_outputs(&j->machine, &j->graph, j->value + inputs, outputs);

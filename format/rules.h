@@ -186,6 +186,8 @@
       "A small file can ask for a huge tensor or an endless loop. Raise the budget if the model is trusted.") \
     X(ARRAY_FILE, "R005", MISUSE, "An input or output is one whole .npy array, of a type that models have.", \
       "The fault is not in the model. Write each input with numpy.save, as numbers, str or bytes.") \
+    X(COMPARABLE, "R006", MISUSE, "Compared models have inputs and outputs that pair, and inputs that can be made.", \
+      "The fault is in neither model. Bind open dimensions, or give the inputs as .npy files.") \
     X(ALL_PROVED, "P001", INVALID, "Every node is proved, unless the caller allows deferred ones.", \
       "Give the inputs fixed shapes, or pass IRP_ALLOW_DEFERRED.") \
     X(ALL_CHECKED, "P002", INVALID, "Every node has a rule, unless the caller allows unchecked ones.", \

@@ -86,12 +86,35 @@ TEST(run_names_what_is_wrong_and_writes_nothing) {
     expect("irpack run m.json 1.npy m.json -o out", 2, "m.json: error R005");
     expect("irpack run m.json - - -o out <1.npy", 2, "standard input cannot be read again");
     expect("irpack run m.json 1.npy 2.npy", 2, "-o DIR");
-    expect("irpack info m.json -o out", 2, "expected 'info MODEL");
+    expect("irpack info m.json -o out", 2, "does not take '-o, --output DIR'");
     expect("irpack run m.json 1.npy 2.npy -o out --max-steps 9", 2, "budget of 9 steps");
     expect("irpack run m.json 1.npy 2.npy -o out --max-memory 9", 2, "budget of 9 bytes");
     expect("irpack run m.json 1.npy 2.npy -o out --max-memory -1", 2, "a budget is a whole number");
     expect("irpack run m.json 1.npy 2.npy -o 1.npy/out", 2, "cannot create the folder '1.npy/out'");
     run("test ! -e out", 0);
+}
+
+TEST(compare_says_what_it_compared_and_where_models_part) {
+    scratch_write_onnx("a.onnx", ONNX_MODEL(ONNX_INPUT("x", "N 9") ONNX_NODE("Relu", "x", "t")
+                                                ONNX_NODE("Neg", "t", "y") ONNX_OUTPUT("y", "N 9")));
+    scratch_write_onnx("b.onnx", ONNX_MODEL(ONNX_INPUT("x", "N 9") ONNX_NODE("Abs", "x", "t")
+                                                ONNX_NODE("Neg", "t", "y") ONNX_OUTPUT("y", "N 9")));
+    run("irpack convert a.onnx a.irp --dim N=2 && irpack compare a.onnx - --dim N=2 --seed 5 <a.irp", 0);
+    assert_string_equal(
+        output, "same: 1 of 1 outputs and 1 of 1 inner tensors agree (rtol 0.001, atol 0.0001, seed 5)\n");
+    expect("irpack compare a.irp b.onnx", 1, "first: tensor 't', from node 0 (Relu)\n  element [");
+    expect_words(output, "] of f32[2,9] is 0 in A, and 0.");
+    expect("irpack compare a.irp b.onnx --atol 1 --rtol 0", 0, "(rtol 0, atol 1, ");
+    expect("irpack compare a.onnx b.onnx", 2, "--dim N=1");
+    expect(": >c.irp; irpack compare a.irp c.irp", 2, "c.irp: error F001");
+    expect("irpack compare a.irp b.onnx --rtol -1", 2, "a tolerance is");
+    expect("irpack compare a.irp b.onnx --max-memory 9", 2, "budget of 9 bytes");
+    expect("irpack compare a.irp", 2, "expected 'compare MODEL_A MODEL_B");
+    expect("irpack compare - - <a.irp", 2, "only once");
+    write_run_files();
+    expect("irpack compare m.json m.json a=1.npy a=b=2.npy", 0, "same: 3 of 3 outputs");
+    expect("irpack compare m.json m.json a=1.npy", 2, "--shape a=b=");
+    expect("irpack compare a.irp m.json", 2, "m.json: ");
 }
 
 TEST(json_report_says_the_same) {
@@ -326,6 +349,7 @@ int main(void) {
         SCRATCH_TEST(json_report_says_the_same),
         SCRATCH_TEST(run_takes_inputs_by_name_or_by_position),
         SCRATCH_TEST(run_names_what_is_wrong_and_writes_nothing),
+        SCRATCH_TEST(compare_says_what_it_compared_and_where_models_part),
         SCRATCH_TEST(invalid_outranks_could_not_check_which_outranks_valid),
         SCRATCH_TEST(strict_fails_warnings_and_unchecked_nodes_but_not_deferred_ones),
         SCRATCH_TEST(names_and_paths_stay_text),

@@ -1,0 +1,10 @@
+/* irpack compare: loading the second model, and printing the verdict. */
+#ifndef IRP_CLI_COMPARE_H
+#define IRP_CLI_COMPARE_H
+
+#include "cli/command.h"
+
+/* `operands` are the two models' paths and then the inputs, up to a NULL. Returns the exit code. */
+int compare_models(char **operands, const irp_trial *trial);
+
+#endif
