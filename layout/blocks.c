@@ -8,12 +8,22 @@
 enum {
     MOST_LINES = 512,
     LONG_SIDE = 64, /* elements */
-    LEAST_READ =
-        128, /* bytes of each source row in a block; what is left of the stage lengthens the target's */
+    PIECE_BYTES = 1 << 16,
+    /* Tiles through a stage. */
+    LEAST_READ = 128, /* bytes of each source row in a block; the rest of the stage lengthens the target's */
     STAGE_BYTES = 72 << 10, /* on the stack */
     STREAM_BYTES = 8 << 20, /* a target of this size would not stay in the cache */
-    PIECE_BYTES = 1 << 16
+    /* Tiles straight to the target. */
+    DIRECT_BYTES = 16 << 10, /* of a block */
+    CROWDING_PITCH = 1024,   /* runs that lie a multiple of this apart share a few sets of the cache */
+    /* No tiles. */
+    PLAIN_BYTES = 32 << 10, /* of a block */
+    PLAIN_RUN = 1024,       /* bytes of each run in the target */
+    PLAIN_ROWS = 8,         /* at least */
+    COLUMNS_AHEAD = 2
 };
+
+_Static_assert(MOST_LINES *LEAST_READ <= STAGE_BYTES, "a direct block at an edge fits the stage");
 
 typedef struct {
     irp_axes axes;
@@ -26,6 +36,7 @@ typedef struct {
     side rows, columns;
     irp_axes outer;
     bool tiled, streams;
+    bool direct;     /* whether tiles may skip the stage */
     bool one_run;    /* whether a block lies in the target as it does in the stage */
     ptrdiff_t pitch; /* of the stage */
 } plan;
@@ -38,6 +49,10 @@ typedef struct {
 
 static ptrdiff_t least(ptrdiff_t a, ptrdiff_t b) {
     return a < b ? a : b;
+}
+
+static ptrdiff_t greatest(ptrdiff_t a, ptrdiff_t b) {
+    return a > b ? a : b;
 }
 
 static ptrdiff_t round_up(ptrdiff_t size, ptrdiff_t unit) {
@@ -88,14 +103,33 @@ static void join_near_axes(plan *p) {
 
 static void divide(side *s, ptrdiff_t most, ptrdiff_t unit) {
     most = least(most, MOST_LINES) / unit * unit;
-    s->block = least(most > 0 ? most : unit, round_up(s->size, unit));
-    s->blocks = (s->size + s->block - 1) / s->block;
+    s->blocks = (s->size - 1) / greatest(most, unit) + 1;
+    s->block = round_up((s->size - 1) / s->blocks + 1, unit); /* even shares leave no sliver */
 }
 
-static void size_blocks(plan *p) {
-    ptrdiff_t unit = p->tiled ? IRP_UNIT / p->width : 1;
+static void size_plain_blocks(plan *p) {
+    divide(&p->rows, greatest(PLAIN_RUN / p->width, PLAIN_ROWS), 1);
+    divide(&p->columns, PLAIN_BYTES / p->width / p->rows.block, 1);
+}
+
+/* A block stays in the nearest cache while it fills, unless its runs lie so that they share a few sets. */
+static bool can_skip_stage(const plan *p) {
+    ptrdiff_t unit = IRP_UNIT / p->width, pitch = p->columns.axes.axis[0].to;
+    return !p->streams && p->rows.size >= 2 * unit && p->columns.size >= unit && p->columns.axes.rank == 1 &&
+           (pitch % CROWDING_PITCH != 0 || p->columns.size <= IRP_UNIT);
+}
+
+static void size_direct_blocks(plan *p) {
+    ptrdiff_t unit = IRP_UNIT / p->width;
+    divide(&p->rows, MOST_LINES, 2 * unit);
+    divide(&p->columns, greatest(DIRECT_BYTES / p->rows.block, LEAST_READ) / p->width, unit);
+    p->pitch = p->rows.block * p->width; /* for a last block that is smaller than a tile */
+}
+
+static void size_staged_blocks(plan *p) {
+    ptrdiff_t unit = IRP_UNIT / p->width;
     ptrdiff_t columns = least(round_up(p->columns.size, unit), (LEAST_READ - 1) / p->width + 1);
-    divide(&p->rows, (STAGE_BYTES / columns - IRP_LINE) / p->width, p->tiled ? 2 * unit : 1);
+    divide(&p->rows, (STAGE_BYTES / columns - IRP_LINE) / p->width, 2 * unit);
     p->pitch = p->rows.block * p->width;
     p->one_run = p->rows.block == p->rows.size && p->pitch <= 4 * IRP_LINE && p->columns.axes.rank == 1 &&
                  p->columns.axes.axis[0].to == p->pitch;
@@ -137,9 +171,13 @@ IRP_HOT void move(uint8_t *to, const uint8_t *from, size_t size, size_t part) {
 
 IRP_HOT void move_elements(const uint8_t *from, uint8_t *restrict to, const lines *rows, const lines *columns,
                            size_t size, size_t part) {
+    ptrdiff_t run = least(rows->count * (ptrdiff_t)size, IRP_AHEAD); /* the processor foresees longer ones */
     for (ptrdiff_t c = 0; c < columns->count; c++) {
         const uint8_t *source = from + columns->from[c];
         uint8_t *target = to + columns->to[c];
+        if (c + COLUMNS_AHEAD < columns->count)
+            for (ptrdiff_t at = 0; at < run; at += IRP_LINE)
+                irp_prefetch(to, columns->to[c + COLUMNS_AHEAD] + rows->to[0] + at);
 #pragma GCC unroll 4
         for (ptrdiff_t r = 0; r < rows->count; r++)
             move(target + rows->to[r], source + rows->from[r], size, part);
@@ -178,20 +216,23 @@ static void unstage(const plan *p, irp_runs runs) {
         unstage_as(runs, 8);
 }
 
-/* Tiles are transposed into a stage, where no stride can make them evict each other, and leave it in runs. */
+/* Unless they can go straight to the target, tiles are transposed into a stage, where no stride can make them
+ * evict each other and where they may be larger than the block. They leave it in runs. */
 static void transpose_block(const plan *p, const uint8_t *from, uint8_t *to, const lines *rows,
                             const lines *columns) {
     _Alignas(IRP_LINE) uint8_t stage[STAGE_BYTES];
     ptrdiff_t size = rows->count * p->width, row_bytes = columns->count * p->width;
-    irp_tiles tiles = {from + columns->from[0],
-                       rows->from,
-                       round_up(rows->count, 2 * IRP_UNIT / p->width),
-                       row_bytes,
-                       p->columns.blocks > 1 ? row_bytes : 0,
-                       stage,
-                       p->pitch,
-                       p->width};
+    irp_tiles tiles = {.from = from + columns->from[0],
+                       .rows = rows->from,
+                       .row_count = greatest(rows->count, 2 * IRP_UNIT / p->width),
+                       .row_bytes = greatest(row_bytes, IRP_UNIT),
+                       .ahead = p->columns.blocks > 1 ? row_bytes : 0,
+                       .width = p->width};
+    bool direct = p->direct && tiles.row_count == rows->count && tiles.row_bytes == row_bytes;
+    tiles.to = direct ? to + rows->to[0] + columns->to[0] : stage;
+    tiles.pitch = direct ? p->columns.axes.axis[0].to : p->pitch;
     p->copy->simd->transpose(&tiles);
+    if (direct) return;
     unstage(p, (irp_runs){stage, p->pitch, to + rows->to[0], columns->to, p->one_run ? 1 : columns->count,
                           (size_t)(p->one_run ? size * columns->count : size)});
 }
@@ -207,9 +248,8 @@ static void work(const void *context, ptrdiff_t begin, ptrdiff_t end) {
         list_lines(&p->rows, block / p->columns.blocks, &rows);
         list_lines(&p->columns, block % p->columns.blocks, &columns);
         const uint8_t *from = p->copy->from + at.from;
-        /* Tiles read whole units, which at the very end of the source may be more than there is. */
-        if (p->tiled && rows.reach + columns.from[0] + round_up(columns.count * p->width, IRP_UNIT) <=
-                            p->copy->from_end - from)
+        /* Tiles read at least a unit, which at the very end of the source may be more than there is. */
+        if (p->tiled && rows.reach + columns.from[0] + IRP_UNIT <= p->copy->from_end - from)
             transpose_block(p, from, p->copy->to + at.to, &rows, &columns);
         else
             move_block(from, p->copy->to + at.to, &rows, &columns, (size_t)p->width);
@@ -241,6 +281,7 @@ void irp_copy_blocks(const irp_copy *copy) {
               p.rows.size * p.columns.size >= LONG_SIDE;
     if (!p.tiled) join_near_axes(&p);
     p.streams = p.tiled && copy->simd->stream && irp_axes_size(&copy->axes) * copy->width >= STREAM_BYTES;
-    size_blocks(&p);
+    p.direct = p.tiled && can_skip_stage(&p);
+    (p.direct ? size_direct_blocks : p.tiled ? size_staged_blocks : size_plain_blocks)(&p);
     irp_share_copy(copy, irp_axes_size(&p.outer) * p.rows.blocks * p.columns.blocks, work, &p);
 }

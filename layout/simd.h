@@ -6,17 +6,17 @@
 
 enum {
     IRP_UNIT = 16 /* bytes: every vector is one such unit, or two side by side */,
-    IRP_LINE = 64 /* of the cache */
+    IRP_LINE = 64 /* of the cache */,
+    IRP_AHEAD = 1024 /* how far before their use bytes in sequence are fetched */
 };
 
-/* Element j of the row at from + rows[i] goes to to + j * pitch + i * width. Rows are read in whole units, so
- * `to` has room for a multiple of IRP_UNIT / width results. */
+/* Element j of the row at from + rows[i] goes to to + j * pitch + i * width. */
 typedef struct {
     const uint8_t *from;
     const ptrdiff_t *rows;
-    ptrdiff_t row_count; /* a multiple of 2 * IRP_UNIT / width */
-    ptrdiff_t row_bytes;
-    ptrdiff_t ahead; /* from each row to bytes that are worth fetching meanwhile */
+    ptrdiff_t row_count; /* at least 2 * IRP_UNIT / width */
+    ptrdiff_t row_bytes; /* at least IRP_UNIT */
+    ptrdiff_t ahead;     /* from each row to bytes that are worth fetching meanwhile */
     uint8_t *to;
     ptrdiff_t pitch, width;
 } irp_tiles;

@@ -25,17 +25,48 @@ TARGET IRP_HOT void transpose_tile(const uint8_t *from, const ptrdiff_t *rows, u
     for (int i = 0; i < side; i++) store(to + i * pitch, row[i]);
 }
 
+/* Rows for little more than one tile, as a 3x3 filter has: one pass writes each result whole. */
+TARGET IRP_HOT void transpose_few_rows(irp_tiles t, int width) {
+    const ptrdiff_t extra = t.row_count - UNITS * IRP_UNIT / width, last = t.row_bytes - IRP_UNIT;
+    for (ptrdiff_t step = 0; step < t.row_bytes; step += IRP_UNIT) {
+        size_t at = (size_t)(step < last ? step : last);
+        uint8_t *to = t.to + (ptrdiff_t)(at / (size_t)width) * t.pitch;
+        irp_prefetch(to, IRP_AHEAD);
+        irp_prefetch(to, IRP_AHEAD + IRP_LINE);
+        transpose_tile(t.from + at, t.rows, to, t.pitch, width);
+        if (extra > 1) {
+            transpose_tile(t.from + at, t.rows + extra, to + extra * width, t.pitch, width);
+            continue;
+        }
+        const uint8_t *row = t.from + at + t.rows[t.row_count - 1];
+        to += UNITS * IRP_UNIT;
+        IRP_UNROLLED
+        for (ptrdiff_t i = 0; i < IRP_UNIT / width; i++)
+            memcpy(to + i * t.pitch, row + i * width, (size_t)width);
+    }
+}
+
+/* The last tile in each direction steps back over its neighbour, so that none passes the edge. */
 TARGET IRP_HOT void transpose_as(irp_tiles t, int width) {
-    const int side = IRP_UNIT / width;
-    for (ptrdiff_t first = 0; first < t.row_count; first += (ptrdiff_t)UNITS * side) {
-        const ptrdiff_t *rows = t.rows + first;
+    const int side = IRP_UNIT / width, tall = UNITS * side;
+    const ptrdiff_t last = t.row_bytes - IRP_UNIT;
+    if (width > 1 && t.row_count > tall && t.row_count < tall + side) {
+        transpose_few_rows(t, width);
+        return;
+    }
+    for (ptrdiff_t next = 0; next < t.row_count; next += tall) {
+        ptrdiff_t first = next + tall <= t.row_count ? next : t.row_count - tall;
+        ptrdiff_t rows[UNITS * IRP_UNIT]; /* a copy, which can stay in registers */
+        IRP_UNROLLED
+        for (int i = 0; i < tall; i++) rows[i] = t.rows[first + i];
         uint8_t *to = t.to + first * width;
-        for (ptrdiff_t at = 0; at < t.row_bytes; at += IRP_UNIT, to += side * t.pitch) {
-            if (t.ahead && at % IRP_LINE == 0) {
+        for (ptrdiff_t step = 0; step < t.row_bytes; step += IRP_UNIT) {
+            if (t.ahead && step % IRP_LINE == 0) {
                 IRP_UNROLLED
-                for (int i = 0; i < UNITS * side; i++) irp_prefetch(t.from + rows[i], at + t.ahead);
+                for (int i = 0; i < tall; i++) irp_prefetch(t.from + rows[i], step + t.ahead);
             }
-            transpose_tile(t.from + at, rows, to, t.pitch, width);
+            size_t at = (size_t)(step < last ? step : last);
+            transpose_tile(t.from + at, rows, to + (ptrdiff_t)(at / (size_t)width) * t.pitch, t.pitch, width);
         }
     }
 }
@@ -60,6 +91,10 @@ TARGET IRP_HOT void shuffle_as(const irp_shuffle *given, const uint8_t *from, ui
     for (ptrdiff_t step = 0; step < steps; step += UNITS) {
         const uint8_t *source = from + step * s.from_step;
         uint8_t *target = to + step * s.to_step;
+        IRP_UNROLLED
+        for (int i = 0; i < inputs; i++) irp_prefetch(source, s.from[i] + IRP_AHEAD);
+        IRP_UNROLLED
+        for (int o = 0; o < outputs; o++) irp_prefetch(target, s.to[o] + IRP_AHEAD);
         IRP_UNROLLED
         for (int i = 0; i < inputs; i++)
             in[i] = gather(source + s.from[i], source + s.from[i] + (UNITS - 1) * s.from_step);
