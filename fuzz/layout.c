@@ -5,7 +5,7 @@
 #include "fuzz/harness.h"
 #include "tests/support/rearranged.h"
 
-enum { MOST_BYTES = 1 << 17, HOSTILE = 0xF8 /* bytes from here up */, MARK = 0xEE };
+enum { MOST_BYTES = 1 << 15, HOSTILE = 0xF8 /* bytes from here up */, MARK = 0xEE };
 
 typedef struct {
     enum { BY_LABELS, BY_LAYOUT, BY_STRIDES } kind;

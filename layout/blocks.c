@@ -11,6 +11,7 @@ enum {
     PIECE_BYTES = 1 << 16,
     /* Tiles through a stage. */
     LEAST_READ = 128, /* bytes of each source row in a block; the rest of the stage lengthens the target's */
+    LONG_RUN = 4 * IRP_LINE,
     STAGE_BYTES = 72 << 10, /* on the stack */
     STREAM_BYTES = 8 << 20, /* a target of this size would not stay in the cache */
     /* Tiles straight to the target. */
@@ -131,10 +132,10 @@ static void size_staged_blocks(plan *p) {
     ptrdiff_t columns = least(round_up(p->columns.size, unit), (LEAST_READ - 1) / p->width + 1);
     divide(&p->rows, (STAGE_BYTES / columns - IRP_LINE) / p->width, 2 * unit);
     p->pitch = p->rows.block * p->width;
-    p->one_run = p->rows.block == p->rows.size && p->pitch <= 4 * IRP_LINE && p->columns.axes.rank == 1 &&
+    p->one_run = p->rows.block == p->rows.size && p->pitch <= LONG_RUN && p->columns.axes.rank == 1 &&
                  p->columns.axes.axis[0].to == p->pitch;
     /* An odd number of lines spreads the stage's rows over all sets of the cache. */
-    if (!p->one_run && p->pitch % (2 * IRP_LINE) == 0) p->pitch += IRP_LINE;
+    if (!p->one_run && p->pitch % ((ptrdiff_t)2 * IRP_LINE) == 0) p->pitch += IRP_LINE;
     divide(&p->columns, STAGE_BYTES / p->pitch, unit);
 }
 
@@ -143,7 +144,7 @@ static void list_lines(const side *s, ptrdiff_t block, lines *l) {
     irp_cursor at;
     irp_seek(&s->axes, block * s->block, &at);
     const irp_axis inner = s->axes.rank ? s->axes.axis[0] : (irp_axis){1};
-    ptrdiff_t count = least(s->block, s->size - block * s->block), reach = at.from;
+    ptrdiff_t count = least(s->block, s->size - block * s->block), first = at.from, reach = first;
     for (ptrdiff_t done = 0, run; done < count; done += run) { /* a run along the innermost axis at a time */
         run = least(inner.size - at.index[0], count - done);
         for (ptrdiff_t i = 0; i < run; i++) {
@@ -157,7 +158,7 @@ static void list_lines(const side *s, ptrdiff_t block, lines *l) {
         at.index[0] += run - 1;
         irp_advance(&s->axes, &at);
     }
-    for (ptrdiff_t i = count; i < s->block; i++) l->from[i] = l->from[0]; /* tiles read whole sets of rows */
+    for (ptrdiff_t i = count; i < s->block; i++) l->from[i] = first; /* tiles read whole sets of rows */
     l->block = block;
     l->count = count;
     l->reach = reach;
@@ -204,7 +205,7 @@ IRP_HOT void unstage_as(irp_runs runs, size_t part) {
 }
 
 static void unstage(const plan *p, irp_runs runs) {
-    if (p->streams && runs.size >= 4 * IRP_LINE)
+    if (p->streams && runs.size >= LONG_RUN)
         p->copy->simd->stream(&runs);
     else if (runs.size < 8 || runs.size > 64)
         unstage_as(runs, runs.size);
@@ -224,7 +225,7 @@ static void transpose_block(const plan *p, const uint8_t *from, uint8_t *to, con
     ptrdiff_t size = rows->count * p->width, row_bytes = columns->count * p->width;
     irp_tiles tiles = {.from = from + columns->from[0],
                        .rows = rows->from,
-                       .row_count = greatest(rows->count, 2 * IRP_UNIT / p->width),
+                       .row_count = greatest(rows->count, IRP_PAIR / p->width),
                        .row_bytes = greatest(row_bytes, IRP_UNIT),
                        .ahead = p->columns.blocks > 1 ? row_bytes : 0,
                        .width = p->width};
@@ -239,8 +240,7 @@ static void transpose_block(const plan *p, const uint8_t *from, uint8_t *to, con
 
 static void work(const void *context, ptrdiff_t begin, ptrdiff_t end) {
     const plan *p = context;
-    lines rows, columns;
-    rows.block = columns.block = -1;
+    lines rows = {.block = -1}, columns = {.block = -1};
     ptrdiff_t each = p->rows.blocks * p->columns.blocks;
     irp_cursor at;
     irp_seek(&p->outer, begin / each, &at);

@@ -27,7 +27,7 @@ static int units_of(ptrdiff_t width, ptrdiff_t channels, ptrdiff_t channel_strid
 static bool fits(plan *p) {
     ptrdiff_t width = p->copy->width, channels = p->channel.size;
     irp_shuffle *s = &p->shuffle;
-    if (channels > IRP_LANES || p->pixel.size < LEAST_STEPS * IRP_UNIT / width) return false;
+    if (channels > IRP_LANES || p->pixel.size < LEAST_STEPS * (IRP_UNIT / width)) return false;
     s->inputs = units_of(width, channels, p->channel.from, p->pixel.from);
     s->outputs = units_of(width, channels, p->channel.to, p->pixel.to);
     p->skips = s->inputs > channels;
@@ -84,7 +84,7 @@ static void shuffle_pixels(const plan *p, const uint8_t *from, uint8_t *to, ptrd
         count--;
         copy_pixel(p, from + count * p->pixel.from, to + count * p->pixel.to);
     }
-    ptrdiff_t pair = 2 * IRP_UNIT / p->copy->width, last = count - pair;
+    ptrdiff_t pair = IRP_PAIR / p->copy->width, last = count - pair;
     p->copy->simd->shuffle(&p->shuffle, from, to, count / pair * 2);
     if (count % pair)
         p->copy->simd->shuffle(&p->shuffle, from + last * p->pixel.from, to + last * p->pixel.to, 2);

@@ -6,6 +6,7 @@
 
 enum {
     IRP_UNIT = 16 /* bytes: every vector is one such unit, or two side by side */,
+    IRP_PAIR = 2 * IRP_UNIT,
     IRP_LINE = 64 /* of the cache */,
     IRP_AHEAD = 1024 /* how far before their use bytes in sequence are fetched */
 };
@@ -14,7 +15,7 @@ enum {
 typedef struct {
     const uint8_t *from;
     const ptrdiff_t *rows;
-    ptrdiff_t row_count; /* at least 2 * IRP_UNIT / width */
+    ptrdiff_t row_count; /* at least IRP_PAIR / width */
     ptrdiff_t row_bytes; /* at least IRP_UNIT */
     ptrdiff_t ahead;     /* from each row to bytes that are worth fetching meanwhile */
     uint8_t *to;

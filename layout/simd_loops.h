@@ -7,21 +7,31 @@
  * and, with HAS_SHUFFLE, `scatter`, the inverse of `gather`, and `pick`, a byte shuffle within each unit;
  * with HAS_STREAM, `stream_line`, which copies to an aligned line, and `end_stream`. */
 
+/* Unrolled, with a check at every access, these loops would take Clang a minute to compile. */
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define UNROLLED
+#endif
+#endif
+#ifndef UNROLLED
+#define UNROLLED IRP_UNROLLED
+#endif
+
 /* Zipping the first half of the rows with the second, once for each bit of an index, transposes a square. */
 TARGET IRP_HOT void transpose_tile(const uint8_t *from, const ptrdiff_t *rows, uint8_t *to, ptrdiff_t pitch,
                                    int width) {
     const int side = IRP_UNIT / width;
     vector row[IRP_UNIT], zipped[IRP_UNIT];
-    IRP_UNROLLED
+    UNROLLED
     for (int i = 0; i < side; i++) row[i] = gather(from + rows[i], from + rows[i + (UNITS - 1) * side]);
-    IRP_UNROLLED
+    UNROLLED
     for (int bits = __builtin_ctz((unsigned)side); bits > 0; bits--) {
-        IRP_UNROLLED
+        UNROLLED
         for (int i = 0; i < side; i++) zipped[i] = zip(row[i / 2], row[(side + i) / 2], width, i % 2);
-        IRP_UNROLLED
+        UNROLLED
         for (int i = 0; i < side; i++) row[i] = zipped[i];
     }
-    IRP_UNROLLED
+    UNROLLED
     for (int i = 0; i < side; i++) store(to + i * pitch, row[i]);
 }
 
@@ -39,8 +49,8 @@ TARGET IRP_HOT void transpose_few_rows(irp_tiles t, int width) {
             continue;
         }
         const uint8_t *row = t.from + at + t.rows[t.row_count - 1];
-        to += UNITS * IRP_UNIT;
-        IRP_UNROLLED
+        to += (ptrdiff_t)UNITS * IRP_UNIT;
+        UNROLLED
         for (ptrdiff_t i = 0; i < IRP_UNIT / width; i++)
             memcpy(to + i * t.pitch, row + i * width, (size_t)width);
     }
@@ -56,13 +66,13 @@ TARGET IRP_HOT void transpose_as(irp_tiles t, int width) {
     }
     for (ptrdiff_t next = 0; next < t.row_count; next += tall) {
         ptrdiff_t first = next + tall <= t.row_count ? next : t.row_count - tall;
-        ptrdiff_t rows[UNITS * IRP_UNIT]; /* a copy, which can stay in registers */
-        IRP_UNROLLED
-        for (int i = 0; i < tall; i++) rows[i] = t.rows[first + i];
+        ptrdiff_t held[8]; /* so few can stay in registers */
+        const ptrdiff_t *rows = t.rows + first;
+        if (tall <= (int)IRP_COUNT(held)) rows = memcpy(held, rows, (size_t)tall * sizeof *rows);
         uint8_t *to = t.to + first * width;
         for (ptrdiff_t step = 0; step < t.row_bytes; step += IRP_UNIT) {
             if (t.ahead && step % IRP_LINE == 0) {
-                IRP_UNROLLED
+                UNROLLED
                 for (int i = 0; i < tall; i++) irp_prefetch(t.from + rows[i], step + t.ahead);
             }
             size_t at = (size_t)(step < last ? step : last);
@@ -91,17 +101,17 @@ TARGET IRP_HOT void shuffle_as(const irp_shuffle *given, const uint8_t *from, ui
     for (ptrdiff_t step = 0; step < steps; step += UNITS) {
         const uint8_t *source = from + step * s.from_step;
         uint8_t *target = to + step * s.to_step;
-        IRP_UNROLLED
+        UNROLLED
         for (int i = 0; i < inputs; i++) irp_prefetch(source, s.from[i] + IRP_AHEAD);
-        IRP_UNROLLED
+        UNROLLED
         for (int o = 0; o < outputs; o++) irp_prefetch(target, s.to[o] + IRP_AHEAD);
-        IRP_UNROLLED
+        UNROLLED
         for (int i = 0; i < inputs; i++)
             in[i] = gather(source + s.from[i], source + s.from[i] + (UNITS - 1) * s.from_step);
-        IRP_UNROLLED
+        UNROLLED
         for (int o = 0; o < outputs; o++) {
             vector out = pick(in[0], picks[o][0]);
-            IRP_UNROLLED
+            UNROLLED
             for (int i = 1; i < inputs; i++) out |= pick(in[i], picks[o][i]);
             scatter(target + s.to[o], target + s.to[o] + (UNITS - 1) * s.to_step, out);
         }
