@@ -40,7 +40,8 @@ static input *named_input(const input_files *files, const char *argument) {
     size_t length = strlen(argument);
     for (input *in = files->inputs; in < files->inputs + files->count; in++)
         if (in->name.len < length && argument[in->name.len] == '=' &&
-            memcmp(argument, in->name.ptr, in->name.len) == 0 && (!best || in->name.len > best->name.len))
+            (!in->name.len || memcmp(argument, in->name.ptr, in->name.len) == 0) &&
+            (!best || in->name.len > best->name.len))
             best = in;
     return best;
 }

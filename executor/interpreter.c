@@ -279,6 +279,30 @@ static irp_status run_frame(frame *f, irp_value *const *inputs, irp_value **outp
     return show_to_watcher(f, graph->outputs, true);
 }
 
+/* Exchanges the frame's variables with those that the graph's state holds between calls. */
+static irp_status swap_variables(frame *f) {
+    irp_machine *machine = f->machine;
+    irp_vector *kept = &machine->graph_state[f->graph->index].variables;
+    for (uint32_t t = 0, v = 0; t < f->graph->tensor_count; t++) {
+        if (irp_span_u8(irp_tensor_record(f->graph, t), IRP_TENSOR_ROLE) != IRP_ROLE_VARIABLE) continue;
+        if (v == IRP_ITEM_COUNT(*kept, irp_value *)) {
+            irp_value **added = IRP_PUSH(&machine->allocator, kept, irp_value *);
+            if (!added) return irp_no_room(machine);
+            *added = NULL;
+        }
+        irp_value **slot = &IRP_ITEMS(*kept, irp_value *)[v++], *held = *slot;
+        *slot = f->value[t];
+        f->value[t] = held;
+    }
+    return IRP_OK;
+}
+
+static void forget_variables(irp_machine *machine, irp_vector *kept) {
+    for (size_t v = 0; v < IRP_ITEM_COUNT(*kept, irp_value *); v++)
+        irp_release(machine, &IRP_ITEMS(*kept, irp_value *)[v]);
+    irp_vector_free(&machine->allocator, kept);
+}
+
 static irp_status run_graph(irp_machine *machine, const irp_graph *graph, bool is_entry,
                             irp_value *const *inputs, irp_value **outputs) {
     size_t mark = machine->scratch.len;
@@ -291,7 +315,9 @@ static irp_status run_graph(irp_machine *machine, const irp_graph *graph, bool i
     const irp_graph *caller = ck->graph;
     uint32_t calling_node = ck->place.node;
     irp_checker_enter(ck, graph);
-    irp_status status = run_frame(&f, inputs, outputs);
+    irp_status status = swap_variables(&f);
+    if (status == IRP_OK) status = run_frame(&f, inputs, outputs);
+    if (status == IRP_OK) status = swap_variables(&f);
     irp_checker_enter(ck, caller);
     ck->place.node = calling_node;
     for (uint32_t t = 0; t < graph->tensor_count; t++) irp_release(machine, &f.value[t]);
@@ -306,5 +332,11 @@ irp_status irp_run_graph(irp_machine *machine, const irp_graph *graph, irp_value
 
 irp_status irp_run_entry_graph(irp_machine *machine, const irp_graph *graph, irp_value *const *inputs,
                                irp_value **outputs) {
-    return run_graph(machine, graph, true, inputs, outputs);
+    uint32_t count = graph->model->graph_count;
+    void *states = NULL;
+    IRP_TRY(irp_borrow(machine, (uint64_t)count * sizeof(irp_graph_state), &states));
+    machine->graph_state = states;
+    irp_status status = run_graph(machine, graph, true, inputs, outputs);
+    for (uint32_t g = 0; g < count; g++) forget_variables(machine, &machine->graph_state[g].variables);
+    return status;
 }

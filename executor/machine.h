@@ -10,15 +10,23 @@
  * output i, as `slot` tensor_count + i. */
 typedef irp_status irp_watcher(void *context, uint32_t slot, irp_value *value);
 
+/* What outlasts a call of a graph, until the entry graph returns. */
+typedef struct {
+    irp_vector
+        variables;    /* irp_value *: of those that the graph has, in order; empty before its first call */
+    bool called_once; /* by a CallOnce */
+} irp_graph_state;
+
 struct irp_machine {
     irp_allocator allocator; /* the caller's, with the memory budget applied */
     const irp_allocator *outer;
     irp_checker ck;
     uint64_t max_memory, memory, max_steps, steps;
-    bool over_budget;           /* why the last allocation failed */
-    irp_vector text, text_ends; /* of every string seen; handle n is the one that ends at entry n - 1 */
-    irp_vector scratch;         /* irp_vector: the blocks of the kernels that are running */
-    irp_watcher *watch;         /* or NULL */
+    bool over_budget;             /* why the last allocation failed */
+    irp_vector text, text_ends;   /* of every string seen; handle n is the one that ends at entry n - 1 */
+    irp_vector scratch;           /* irp_vector: the blocks of the kernels that are running */
+    irp_graph_state *graph_state; /* by graph */
+    irp_watcher *watch;           /* or NULL */
     void *watch_context;
 };
 

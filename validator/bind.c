@@ -125,10 +125,12 @@ static irp_status rebuild(irp_checker *ck, const irp_model *model, irp_builder *
     uint64_t budget = work_budget(model);
     int64_t *sizes = irp_builder_alloc(builder, (uint64_t)model->symbol_count * sizeof *sizes);
     uint32_t *handles = irp_builder_alloc(builder, (uint64_t)model->buffer_count * sizeof *handles);
-    if (!sizes || !handles) return IRP_OK; /* the builder has failed */
+    uint32_t *copied_by = irp_builder_alloc(builder, (uint64_t)model->graph_count * sizeof *copied_by);
+    if (!sizes || !handles || !copied_by) return IRP_OK; /* the builder has failed */
     memset(sizes, 0xFF, model->symbol_count * sizeof *sizes);
     memset(handles, 0xFF, model->buffer_count * sizeof *handles);
-    irp_binder binder = {model, builder, ck, sizes, handles, &budget};
+    memset(copied_by, 0xFF, model->graph_count * sizeof *copied_by);
+    irp_binder binder = {model, builder, ck, sizes, handles, &budget, copied_by};
     for (size_t b = 0; b < ck->options.binding_count; b++)
         IRP_TRY(apply_binding(&binder, sizes, &ck->options.bindings[b]));
     carry_over(model, ck, builder);
@@ -136,6 +138,7 @@ static irp_status rebuild(irp_checker *ck, const irp_model *model, irp_builder *
     irp_graph graph;
     for (uint32_t e = 0; irp_get_entry(model, e, &entry) && irp_get_graph(model, entry.graph, &graph); e++) {
         irp_checker_clear_place(ck);
+        binder.entry = e;
         IRP_TRY(bind_entry(&binder, e, &entry, &graph));
     }
     return IRP_OK;

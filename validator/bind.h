@@ -16,7 +16,9 @@ typedef struct {
     const int64_t *sizes; /* by symbol; negative where it is not bound */
     uint32_t *handles;    /* by buffer: its handle in `builder`, or IRP_NONE; NULL in a trial */
     uint64_t *budget;     /* in bytes of tables: a graph is built again for each of its callers */
-    bool frozen;          /* graphs are taken as they are declared */
+    uint32_t *copied_by;  /* by graph: the last entry for which its variables were copied, or IRP_NONE */
+    uint32_t entry;
+    bool frozen; /* graphs are taken as they are declared */
 } irp_binder;
 
 /* specialize.c: builds a graph again, with `types` for its inputs. Returns its index. */

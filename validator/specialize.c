@@ -422,10 +422,25 @@ static void copy_node(copy *c, node_copy *node) {
     if (going(c)) (stateful || c->binder->frozen ? add_as_declared : emit_node)(c, node);
 }
 
+/* Callers share a graph's variables, and would not share those of their copies of it. */
+static void copy_variables(copy *c) {
+    const irp_binder *binder = c->binder;
+    bool any = false;
+    /* They keep their order, since a node must list those that it writes in that order. */
+    for (uint32_t t = 0; going(c) && t < c->graph.tensor_count; t++) {
+        if (irp_span_u8(irp_tensor_record(&c->graph, t), IRP_TENSOR_ROLE) != IRP_ROLE_VARIABLE) continue;
+        use(c, t);
+        any = true;
+    }
+    if (!any || !binder->handles) return;
+    if (binder->copied_by[c->graph.index] == binder->entry)
+        irp_builder_fail(binder->builder, IRP_RULE_BINDING,
+                         "the model cannot be bound: several nodes call one subgraph that has variables");
+    binder->copied_by[c->graph.index] = binder->entry;
+}
+
 static void copy_nodes(copy *c) {
-    /* Variables keep their order, since a node must list those that it writes in that order. */
-    for (uint32_t t = 0; going(c) && t < c->graph.tensor_count; t++)
-        if (irp_span_u8(irp_tensor_record(&c->graph, t), IRP_TENSOR_ROLE) == IRP_ROLE_VARIABLE) use(c, t);
+    copy_variables(c);
     node_copy node = {0};
     for (; going(c) && irp_get_node(&c->graph, node.index, &node.stored); node.index++) {
         at_node(c, node.index);

@@ -197,23 +197,8 @@ static irp_status test_condition(body *condition, const body *b, bool *holds) {
     return take_flag(condition, holds);
 }
 
-/* A variable in a While should outlast a call, as in TFLite, but a frame does not. Callees stand earlier. */
-static irp_status require_no_variables(const body *b) {
-    irp_graph graph;
-    for (uint32_t g = 0; g <= b->graph.index && irp_get_graph(b->graph.model, g, &graph); g++) {
-        IRP_TRY(irp_charge(b->step, (uint64_t)graph.tensor_count + 1, 1));
-        for (uint32_t t = 0; t < graph.tensor_count; t++)
-            IRP_REQUIRE(b->step->ck,
-                        irp_span_u8(irp_tensor_record(&graph, t), IRP_TENSOR_ROLE) != IRP_ROLE_VARIABLE,
-                        RUNNABLE, "the executor does not keep the variables of graph '%s' between iterations",
-                        IRP_NAME(graph.name));
-    }
-    return IRP_OK;
-}
-
 static irp_status repeat(body *condition, body *b) {
     irp_step *step = b->step;
-    IRP_TRY(require_no_variables(condition->graph.index > b->graph.index ? condition : b));
     for (uint32_t i = 0; i < b->own_inputs; i++) b->in[i] = irp_retain(step->in[i]);
     for (;;) {
         bool holds = false;
@@ -234,10 +219,12 @@ static irp_status run_while(irp_step *step) {
     return close_body(&condition, close_body(&b, repeat(&condition, &b)));
 }
 
-/* A body can leave a trace only in a resource, and a run has none: to repeat it changes nothing. */
 static irp_status run_call_once(irp_step *step) {
     body b = {0};
     IRP_TRY(open_body(step, IRP_ONCE_BODY, 0, &b));
+    irp_graph_state *state = &step->machine->graph_state[b.graph.index];
+    if (state->called_once) return IRP_OK;
+    state->called_once = true;
     return irp_run_graph(step->machine, &b.graph, b.in, b.out);
 }
 
