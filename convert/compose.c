@@ -170,9 +170,8 @@ uint32_t irp_compose_activation(irp_composer *c, uint32_t tensor, irp_fused acti
     unsigned element = irp_compose_operand(c, tensor).type.element;
     bool has_sign = !irp_element_in(element, IRP_UNSIGNED);
     irp_step step = {IRP_OP_IDENTITY, {&tensor, 1}};
-    if (activation == IRP_FUSED_TANH) step.op = IRP_OP_TANH;
     if (activation == IRP_FUSED_RELU && has_sign) step.op = IRP_OP_RELU;
-    if (activation == IRP_FUSED_NONE || activation == IRP_FUSED_RELU || activation == IRP_FUSED_TANH)
+    if (activation == IRP_FUSED_NONE || activation == IRP_FUSED_RELU)
         return irp_compose_into(c, &step, result, 1);
     if (element == IRP_UNTYPED && !result->quantization.scheme) element = result->declared.element;
     uint32_t least = irp_compose_scalar(c, element, has_sign ? clamps[activation].least : 0);
@@ -184,8 +183,7 @@ uint32_t irp_compose_fused(irp_composer *c, const irp_step *step, irp_fused acti
     if (activation == IRP_FUSED_NONE) return irp_compose_into(c, step, result, 1);
     irp_result before = irp_temporary();
     double least, greatest;
-    if (activation != IRP_FUSED_TANH &&
-        quantized_range(&result->quantization, result->declared.element, &least, &greatest)) {
+    if (quantized_range(&result->quantization, result->declared.element, &least, &greatest)) {
         if (least >= clamps[activation].least && greatest <= clamps[activation].greatest)
             return irp_compose_into(c, step, result, 1);
         /* Clamping and quantizing are both monotonic, so quantizing first as well changes no value; and the

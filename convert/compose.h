@@ -63,9 +63,8 @@ typedef enum {
     IRP_FUSED_NONE,
     IRP_FUSED_RELU,
     IRP_FUSED_RELU6,
-    IRP_FUSED_UNIT,        /* to [0, 1] */
-    IRP_FUSED_SIGNED_UNIT, /* to [-1, 1] */
-    IRP_FUSED_TANH
+    IRP_FUSED_UNIT,       /* to [0, 1] */
+    IRP_FUSED_SIGNED_UNIT /* to [-1, 1] */
 } irp_fused;
 
 /* As irp_compose_into, followed by an activation: no node, if quantizing the result clamps it as well. */

@@ -62,6 +62,28 @@ TEST(the_arena_fits_exactly_and_every_smaller_one_fails_cleanly) {
     free(written.bytes);
 }
 
+/* The estimate does not foresee the nodes that an operand of PACK needs. */
+TEST(retrying_with_the_reported_size_ends) {
+    char text[8192];
+    int length = snprintf(text, sizeof text, "input x f32[2]; output y f32[400,2]; PACK");
+    for (int i = 0; i < 400; i++) length += snprintf(text + length, sizeof text - (size_t)length, " x");
+    (void)snprintf(text + length, sizeof text - (size_t)length, " > y values_count=400;");
+    tflite_file written = tflite_write(text);
+    for (size_t misalignment = 0; misalignment < 8; misalignment++) {
+        size_t size = 0, needed, tries = 0;
+        irp_status status;
+        while ((status = open_in((irp_span){written.bytes, written.size}, size, misalignment, &needed)) ==
+               IRP_NO_MEMORY) {
+            assert_true(needed > size && needed >= 2 * size);
+            size = needed;
+            tries++;
+        }
+        assert_int_equal(status, IRP_OK);
+        assert_in_range(tries, 2, 8);
+    }
+    free(written.bytes);
+}
+
 TEST(a_broken_flatbuffer_is_invalid_without_an_arena) {
     size_t needed;
     assert_int_equal(open_in(IRP_EMPTY, 0, 0, &needed), IRP_INVALID);
@@ -193,6 +215,7 @@ TEST(shared_data_cannot_multiply_the_work) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_arena_fits_exactly_and_every_smaller_one_fails_cleanly),
+        cmocka_unit_test(retrying_with_the_reported_size_ends),
         cmocka_unit_test(a_broken_flatbuffer_is_invalid_without_an_arena),
         cmocka_unit_test(the_estimate_suffices_for_real_models),
         cmocka_unit_test(the_pool_keeps_blocks_apart_and_gets_all_of_them_back),

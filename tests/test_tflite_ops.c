@@ -48,7 +48,9 @@ TEST(operands_and_options_are_those_of_the_row) {
     pair(FLOATS "ADD x x > y builtin_options=@;", "-", "MulOptions{}", "O005");
     pair(FLOAT_CONV "CONV_2D x w - > y @;", "", "builtin_options=-", "O005");
     pair(FLOAT_CONV "CONV_2D x w > y padding=@;", "1", "2", "T002");
-    pair(FLOATS "ADD x x > y fused_activation_function=@;", "4", "6", "T002");
+    pair(FLOATS "ADD x x > y fused_activation_function=@;", "3", "6", "T002");
+    declines(FLOATS "ADD x x > y fused_activation_function=@;", "3", "4");
+    declines(FLOAT_CONV "CONV_2D x w b > y fused_activation_function=@;", "RELU", "TANH");
     declines(FLOATS "ADD x x > y fused_activation_function=@;", "3", "5");
     pair("@" FLOATS "CONCATENATION x > y fused_activation_function=RELU;", "circle;", "", "O006");
     pair(FLOATS "SOFTMAX x > y beta=@;", "2", "inf", "O006");
@@ -86,6 +88,16 @@ TEST(integer_kernels_get_the_parameters_that_they_assume) {
     pair(XY("i8[2] @", "i8[2]" Q) "ADD x x > y;", Q, "scale=1,1 zero_point=0,0", "Q003");
     pair(INT_CONV("i8[2,1,1,2] scale=0.5,0.5 zero_point=0,@", BIAS) ";", "0", "1", "Q007");
     pair(INT_CONV(WEIGHTS, "i32[2] scale=0.25 zero_point=@") ";", "0", "1", "Q007");
+}
+
+#define POINT CONV("f32[1,1,1,1]", "f32[1,1,1,1]", "f32[1]", "f32[1,1,1,1]")
+
+TEST(a_convolution_steps_by_what_16_bits_hold) {
+    pair(POINT "CONV_2D x w b > y stride_w=@;", "32767", "32768", "O006");
+    pair(POINT "CONV_2D x w b > y dilation_h_factor=@;", "32767", "32768", "O006");
+    pair(POINT "DEPTHWISE_CONV_2D x w b > y depth_multiplier=1 stride_h=@;", "32767", "32768", "O006");
+    pair(POINT "const s i32[4] data=1,1,1,1; TRANSPOSE_CONV s w x > y stride_h=1 stride_w=@;", "32767",
+         "32768", "O006");
 }
 
 TEST(a_fused_activation_costs_no_node_that_the_range_implies_and_hides_no_bias_scale) {
@@ -191,6 +203,7 @@ int main(void) {
         cmocka_unit_test(operands_and_options_are_those_of_the_row),
         cmocka_unit_test(stored_types_agree),
         cmocka_unit_test(integer_kernels_get_the_parameters_that_they_assume),
+        cmocka_unit_test(a_convolution_steps_by_what_16_bits_hold),
         cmocka_unit_test(a_fused_activation_costs_no_node_that_the_range_implies_and_hides_no_bias_scale),
         cmocka_unit_test(weights_and_biases_suit_their_operator),
         cmocka_unit_test(image_operators_get_sound_sizes),

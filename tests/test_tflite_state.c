@@ -11,14 +11,15 @@ typedef struct {
     const char *text, *rules;
     const char *inputs, *results; /* as for expect_run, which sees the model as imported and as bound */
     unsigned unchecked;
+    irp_status binding;
 } example;
 
 static void run_twice(const example *e, const irp_model *model, const irp_options *options) {
     irp_builder *builder = irp_builder_new(irp_heap());
     irp_model bound;
     expect_run(model, e->inputs, e->results);
-    assert_int_equal(irp_bind(model, builder, options, &bound), IRP_OK);
-    expect_run(&bound, e->inputs, e->results);
+    assert_int_equal(irp_bind(model, builder, options, &bound), e->binding);
+    if (e->binding == IRP_OK) expect_run(&bound, e->inputs, e->results);
     irp_builder_free(builder);
 }
 
@@ -70,7 +71,7 @@ TEST(if_passes_its_arguments_as_they_are_stored) {
 TEST(while_carries_values_through_both_subgraphs) {
     EXAMPLES({WHILE_OF(HALVES) "subgraph outputs=$stop,$y;", "", "bool[1]~1 i8[1]~2", "i8[1]=7"},
              {WHILE_OF(HALVES) "subgraph outputs=$stop,$y;", "", "bool[1]~0 i8[1]~2", "i8[1]=2"},
-             {WHILE_OF(HALVES) "variable v " HALVES "; subgraph outputs=$stop,$v;", "", "bool[1]~1 i8[1]~2", "R003"},
+             {WHILE_OF(HALVES) "variable v " HALVES "; subgraph outputs=$stop,$v;", "", "bool[1]~1 i8[1]~2", "i8[1]=3"},
              {WHILE_OF(HALVES) "subgraph outputs=$stop;", "G010"},
              {WHILE_OF("f32[1]") "subgraph outputs=$stop,$y;", "G010"});
 }
@@ -95,10 +96,23 @@ TEST(resource_variables_are_checked) {
 #define BIAS "i32[1] " ONE
 #define FIVE " > y intermediates=$i,$i,$i,$i,$i;"
 
+/* Each call of the branch gives 2x plus ten times what the one before it stored. */
+#define TWO_CALLS(condition) condition "; input x f32[1,1]; tensor u f32[1,1]; output y f32[1,1];" \
+    "IF c x > u then_subgraph_index=1 else_subgraph_index=2; IF c x > y then_subgraph_index=1 else_subgraph_index=2;" \
+    "graph; input x f32[1,1]; const f f32[1,1] data=2; const t f32[1,2] data=10,1; variable s f32[1,2];" \
+    "output y f32[1,1]; SVDF x f t - s > y rank=1; graph; input a f32[1,1]; subgraph outputs=$a;"
+
+TEST(a_branch_keeps_its_variables_between_calls_so_binding_may_not_copy_it) {
+    EXAMPLES({TWO_CALLS("input c bool[1]"), "", "bool[1]~1 f32[1,1]~3", "f32[1,1]=66", .binding = IRP_MISUSE},
+             {TWO_CALLS("const c bool[1] data=1"), "", "f32[1,1]~3", "f32[1,1]=66", .binding = IRP_MISUSE});
+}
+
 TEST(recurrent_layers_update_variables) {
     EXAMPLES({SVDF_OF("variable s f32[1,2]") "SVDF x f t - s > y rank=1;", "", "f32[1,1]~3", "f32[1,1]=66"},
              {SVDF_OF("const s f32[1,2]") "SVDF x f t - s > y rank=1;", "G005 G005"},
              {SVDF_OF("variable s i16[1,2] " ONE) "SVDF x f t - s > y rank=1;", "O007 O007"},
+             {"input x i16[1,1] " ONE "; output y i16[1,1] " ONE "; const f i8[1,1] " ONE "; const t i16[1,2] " ONE ";"
+              "variable s i16[1,2] " ONE "; SVDF x f t - s > y rank=1;", "O007"},
              {LSTM_OF("0.25", BIAS) "h c" FIVE, "", "i8[1,1,1]~1", "R003"},
              {LSTM_OF("0.3", BIAS) "h c" FIVE, "Q001"},
              {LSTM_OF("0.25", "f32[1]") "h c" FIVE, "O007"},
@@ -141,6 +155,7 @@ int main(void) {
         cmocka_unit_test(if_passes_its_arguments_as_they_are_stored),
         cmocka_unit_test(while_carries_values_through_both_subgraphs),
         cmocka_unit_test(resource_variables_are_checked),
+        cmocka_unit_test(a_branch_keeps_its_variables_between_calls_so_binding_may_not_copy_it),
         cmocka_unit_test(recurrent_layers_update_variables),
         cmocka_unit_test(sparse_constants_are_checked_in_full),
     };

@@ -200,12 +200,13 @@ irp_layout irp_tflite_wanted_layout(int32_t code, bool is_output, uint32_t slot)
 
 irp_status irp_tfl_activation(irp_translation *t, unsigned field, irp_fused *activation) {
     static const irp_fused meanings[] = {IRP_FUSED_NONE, IRP_FUSED_RELU, IRP_FUSED_SIGNED_UNIT,
-                                         IRP_FUSED_RELU6, IRP_FUSED_TANH};
-    enum { SIGN_BIT = IRP_COUNT(meanings) };
+                                         IRP_FUSED_RELU6};
+    /* The schema names these two, but most kernels can only clamp, and pass over them. */
+    enum { TANH = IRP_COUNT(meanings), SIGN_BIT };
     unsigned code = irp_tfl_byte(t, field);
-    *activation = code < SIGN_BIT ? meanings[code] : IRP_FUSED_NONE;
+    *activation = code < TANH ? meanings[code] : IRP_FUSED_NONE;
     IRP_REQUIRE(t->c.ck, code <= SIGN_BIT, ENUM, "fused_activation_function %u is not defined", code);
-    return code == SIGN_BIT ? irp_tfl_decline(t) : IRP_OK;
+    return code >= TANH ? irp_tfl_decline(t) : IRP_OK;
 }
 
 irp_status irp_tfl_circle_activation(irp_translation *t, unsigned field, irp_fused *activation) {

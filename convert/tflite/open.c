@@ -52,7 +52,8 @@ static uint64_t estimate(irp_fb_table model) {
 }
 
 /* Should the estimate itself have failed, doubling finds a size in a few tries. */
-static size_t size_to_try(const irp_input *input, size_t refused) {
+static size_t size_to_try(const irp_input *input, size_t arena_size, size_t peak) {
+    size_t refused = peak > arena_size ? peak : arena_size;
     irp_checker quiet = irp_checker_make(NULL);
     irp_fb_table model;
     bool is_circle;
@@ -78,6 +79,6 @@ irp_status irp_open_tflite(const void *data, size_t size, irp_arena *arena, cons
         irp_status status = irp_finish_checked(builder, &ck, model);
         (void)status; /* it is in the checker */
     }
-    arena->needed = pool.peak > pool.size ? size_to_try(&input, pool.peak) : skipped + pool.peak;
+    arena->needed = pool.peak > pool.size ? size_to_try(&input, arena->size, pool.peak) : skipped + pool.peak;
     return ck.status;
 }

@@ -135,6 +135,8 @@ irp_status irp_tfl_sequence_lstm(irp_translation *t) {
 
 irp_status irp_tfl_svdf(irp_translation *t) {
     IRP_TRY(require_variable(t, IRP_SVDF_STATE));
+    IRP_REQUIRE(t->c.ck, irp_tfl_stored(t, 0).type.element != IRP_I16, OPERAND_TYPE,
+                "the input is i16, expected f32 or i8");
     int64_t arithmetic = choose_arithmetic(t, IRP_SVDF_FEATURES, SVDF_ASYMMETRIC);
     /* TFLite Micro also has an integer kernel whose history has 8 bits. */
     uint8_t history = irp_tfl_stored(t, IRP_SVDF_TIME).type.element == IRP_I8 ? IRP_I8 : IRP_I16,

@@ -78,7 +78,7 @@ static inline irp_status irp_tfl_finish(irp_translation *t, const irp_step *step
     return IRP_OK;
 }
 
-/* Reads an ActivationFunctionType. SIGN_BIT declines, so ask `declined` afterwards. */
+/* Reads an ActivationFunctionType. TANH and SIGN_BIT decline, so ask `declined` afterwards. */
 irp_status irp_tfl_activation(irp_translation *t, unsigned field, irp_fused *activation);
 /* The same for an operator on which only Circle's runtimes take one. */
 irp_status irp_tfl_circle_activation(irp_translation *t, unsigned field, irp_fused *activation);

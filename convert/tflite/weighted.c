@@ -90,6 +90,13 @@ static uint32_t images(irp_translation *t, bool asymmetric) {
     return round_rows(t, x, asymmetric, IRP_NHWC);
 }
 
+/* The kernels of LiteRT and TFLite Micro hold a convolution's strides and dilations in 16 bits. */
+static irp_status check_steps(irp_translation *t, const char *what, int64_t down, int64_t across) {
+    IRP_REQUIRE(t->c.ck, down <= INT16_MAX && across <= INT16_MAX, ATTRIBUTE_VALUE,
+                "the %s are %" PRId64 " and %" PRId64 ", expected at most %d", what, down, across, INT16_MAX);
+    return IRP_OK;
+}
+
 /* The options of both kinds of convolution begin alike; the activation is followed by the dilations. */
 static irp_status convolve(irp_translation *t, unsigned activation_field, int64_t group, bool asymmetric) {
     irp_fused activation;
@@ -98,6 +105,8 @@ static irp_status convolve(irp_translation *t, unsigned activation_field, int64_
     IRP_TFL_TRY(t, irp_tfl_activation(t, activation_field, &activation));
     int64_t across = irp_fb_int(t->node->options, activation_field + 1, 4, 1);
     int64_t down = irp_fb_int(t->node->options, activation_field + 2, 4, 1);
+    IRP_TRY(check_steps(t, "strides", irp_tfl_int(t, 2), irp_tfl_int(t, 1)));
+    IRP_TRY(check_steps(t, "dilations", down, across));
     uint32_t x = images(t, asymmetric);
     uint32_t filter =
         irp_compose_tag(&t->c, irp_tfl_input(t, WEIGHTS), t->row->layouts[WEIGHTS], "the filter");
@@ -192,6 +201,7 @@ irp_status irp_tfl_transpose_conv(irp_translation *t) {
     int64_t auto_pad, shape[4], strides[2] = {irp_tfl_int(t, 2), irp_tfl_int(t, 1)};
     IRP_REQUIRE(c->ck, strides[0] > 0 && strides[1] > 0, ATTRIBUTE_VALUE,
                 "the strides are %" PRId64 " and %" PRId64 ", expected at least 1", strides[0], strides[1]);
+    IRP_TRY(check_steps(t, "strides", strides[0], strides[1]));
     IRP_TRY(irp_tfl_require_rank(t, TRANSPOSED_DATA, "the input", IRP_RANK(4)));
     IRP_TRY(irp_tfl_padding(t, &auto_pad));
     IRP_TFL_TRY(t, irp_tfl_activation(t, 3, &activation));

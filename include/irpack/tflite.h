@@ -13,8 +13,8 @@ typedef struct {
     void *bytes; /* may be NULL; it needs no alignment, but up to 7 bytes are then lost */
     size_t size;
     /* Set by the call. If the arena sufficed, the least size that does, for this file and this build. After
-     * IRP_NO_MEMORY, a larger size to try: an estimate from the file's tables, which errs on the high side.
-     */
+     * IRP_NO_MEMORY, a size above `size` to try next. It is an estimate, which may be too small as well; if
+     * so, each later one is at least double, so retrying ends, at the latest at SIZE_MAX. */
     size_t needed;
 } irp_arena;
 
