@@ -2,6 +2,7 @@
  * compares each value as it appears. */
 #include "executor/compare.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A graph's slots are its tensors, then its outputs, then its inputs. */
@@ -180,6 +181,16 @@ static unsigned fineness(const irp_type *type) {
     return irp_element_bits(type->element) + (irp_element_in(type->element, IRP_REALS) ? 64 : 0);
 }
 
+/* A shape that fits the type, as --shape takes it. */
+static irp_phrase example_shape(const irp_type *type) {
+    irp_phrase shape = {"1x3x224x224"};
+    size_t used = 0;
+    for (int i = 0; i < type->rank && used < sizeof shape.text; i++)
+        used += (size_t)snprintf(shape.text + used, sizeof shape.text - used, "%s%" PRId64, i ? "x" : "",
+                                 type->dim[i] < 0 ? 1 : type->dim[i]);
+    return shape;
+}
+
 static irp_status seed_input(job *j, const side *s, uint32_t slot, uint64_t seed) {
     irp_checker *ck = &j->machine.ck;
     irp_type type = known_type(s, slot);
@@ -190,10 +201,11 @@ static irp_status seed_input(job *j, const side *s, uint32_t slot, uint64_t seed
                     IRP_TYPE(ck, &type),
                     IRP_NAME(irp_symbol_name(s->graph.model, (uint32_t)IRP_SYMBOL_DIM(type.dim[i]))));
     IRP_REQUIRE(ck, irp_shape_is_fixed(&type), COMPARABLE,
-                "an input of type %s cannot be seeded: bind its shape, as with --shape %s=1x3x224x224",
-                IRP_TYPE(ck, &type), IRP_NAME(name_in(s, slot)));
+                "an input of type %s cannot be seeded: bind its shape, as with --shape %s=%s",
+                IRP_TYPE(ck, &type), IRP_NAME(name_in(s, slot)), example_shape(&type).text);
     IRP_REQUIRE(ck, irp_size_fits(&type), COMPARABLE, "an input of type %s is too large",
                 IRP_TYPE(ck, &type));
+    type.layout = IRP_PLAIN; /* a blocked tensor may be given unblocked, and then has no spare lanes */
     return irp_seed_value(&j->machine, &type, tensor_in(s, slot, NULL).quantization.scheme != IRP_UNQUANTIZED,
                           seed, &s->value[slot]);
 }

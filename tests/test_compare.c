@@ -128,7 +128,7 @@ TEST(defaults_stand_unless_an_input_is_given) {
 TEST(an_open_dimension_comes_from_the_twin_or_is_asked_for) {
     assert_true(agree(ECHO("f32", "'n'", ""), ECHO("f32", "3", "")));
     expect_refusal(ECHO("f32", "'n'", ""), ECHO("f32", "'n'", ""), 0, "--dim n=1");
-    expect_refusal(ECHO("f32", "null", ""), ECHO("f32", "null", ""), 0, "--shape x=");
+    expect_refusal(ECHO("f32", "null,7", ""), ECHO("f32", "null,7", ""), 0, "--shape x=1x7");
 }
 
 #define AGAINST_ZERO(type, more) \
