@@ -217,6 +217,15 @@ static void unstage(const plan *p, irp_runs runs) {
         unstage_as(runs, 8);
 }
 
+/* How far the next block lies from this one in the source; 0 where fetching it early would not pay. */
+static ptrdiff_t to_next_block(const plan *p, const lines *columns) {
+    if (columns->block + 1 < p->columns.blocks) return columns->count * p->width;
+    if (columns->count * p->width < IRP_LINE) return 0;
+    if (p->rows.blocks > 1)
+        return p->rows.axes.rank == 1 ? p->rows.block * p->rows.axes.axis[0].from - columns->from[0] : 0;
+    return p->outer.rank ? p->outer.axis[0].from - columns->from[0] : 0;
+}
+
 /* Unless they can go straight to the target, tiles are transposed into a stage, where no stride can make them
  * evict each other and where they may be larger than the block. They leave it in runs. */
 static void transpose_block(const plan *p, const uint8_t *from, uint8_t *to, const lines *rows,
@@ -227,7 +236,7 @@ static void transpose_block(const plan *p, const uint8_t *from, uint8_t *to, con
                        .rows = rows->from,
                        .row_count = greatest(rows->count, IRP_PAIR / p->width),
                        .row_bytes = greatest(row_bytes, IRP_UNIT),
-                       .ahead = p->columns.blocks > 1 ? row_bytes : 0,
+                       .ahead = to_next_block(p, columns),
                        .width = p->width};
     bool direct = p->direct && tiles.row_count == rows->count && tiles.row_bytes == row_bytes;
     tiles.to = direct ? to + rows->to[0] + columns->to[0] : stage;

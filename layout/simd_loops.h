@@ -41,6 +41,8 @@ TARGET IRP_HOT void transpose_few_rows(irp_tiles t, int width) {
     for (ptrdiff_t step = 0; step < t.row_bytes; step += IRP_UNIT) {
         size_t at = (size_t)(step < last ? step : last);
         uint8_t *to = t.to + (ptrdiff_t)(at / (size_t)width) * t.pitch;
+        if (t.ahead && step % IRP_LINE == 0)
+            for (ptrdiff_t i = 0; i < t.row_count; i++) irp_prefetch(t.from + t.rows[i], step + t.ahead);
         irp_prefetch(to, IRP_AHEAD);
         irp_prefetch(to, IRP_AHEAD + IRP_LINE);
         transpose_tile(t.from + at, t.rows, to, t.pitch, width);
