@@ -11,7 +11,8 @@
 
 typedef struct {
     const char *folder;
-    irp_trial trial; /* its budgets are also those of a run */
+    irp_layout layout; /* IRP_PLAIN changes none */
+    irp_trial trial;   /* its budgets are also those of a run */
 } settings;
 
 static bool parse_whole(const char *text, uint64_t *number) {
@@ -26,8 +27,15 @@ static bool parse_tolerance(const char *text, double *tolerance) {
     return end != text && *end == '\0' && isfinite(*tolerance) && *tolerance >= 0;
 }
 
+static bool parse_layout(const char *text, irp_layout *layout) {
+    static const char *const names[] = {[IRP_NCHW] = "nchw", [IRP_NHWC] = "nhwc", [IRP_NC4HW4] = "nc4hw4"};
+    for (*layout = IRP_NCHW; *layout <= IRP_NC4HW4; ++*layout)
+        if (strcmp(text, names[*layout]) == 0) return true;
+    return false;
+}
+
 /* The options that only some commands take. */
-typedef enum { OUTPUT, SEED, RTOL, ATOL, MAX_MEMORY, MAX_STEPS, OWN_OPTION_COUNT } own_option;
+typedef enum { OUTPUT, LAYOUT, SEED, RTOL, ATOL, MAX_MEMORY, MAX_STEPS, OWN_OPTION_COUNT } own_option;
 #define WITH(option) (1U << (option))
 #define BUDGETS (WITH(MAX_MEMORY) | WITH(MAX_STEPS))
 
@@ -39,6 +47,8 @@ static const struct {
 } own_options[OWN_OPTION_COUNT] = {
     [OUTPUT] = {"output", "-o, --output DIR", "the folder for the outputs, created if need be",
                 "-o DIR needs a folder's name, not"},
+    [LAYOUT] = {"layout", "--layout NAME", "what convolutions work in: nchw, nhwc or nc4hw4",
+                "a layout is nchw, nhwc or nc4hw4, not"},
     [SEED] = {"seed", "--seed N", "chooses the inputs that are not given (default: 0)",
               "a seed is a whole number, in plain digits, not"},
     [RTOL] = {"rtol", "--rtol X", "the relative tolerance (default: 1e-3)", A_TOLERANCE},
@@ -51,6 +61,7 @@ static const struct {
 static bool parse_option(own_option option, const char *text, settings *s) {
     switch (option) {
     case OUTPUT: s->folder = text; return *text;
+    case LAYOUT: return parse_layout(text, &s->layout);
     case SEED: return parse_whole(text, &s->trial.seed);
     case RTOL: return parse_tolerance(text, &s->trial.rtol);
     case ATOL: return parse_tolerance(text, &s->trial.atol);
@@ -66,10 +77,14 @@ typedef irp_status action(const irp_file *file, char **operands, const settings 
 
 static irp_status convert(const irp_file *file, char **operands, const settings *s,
                           const irp_options *options) {
-    (void)s;
+    irp_model model = *irp_file_model(file);
+    irp_builder *builder = s->layout ? irp_builder_new(irp_heap()) : NULL;
+    irp_status status = IRP_OK;
     irp_report_begin(options->context, operands[1]);
-    irp_status status = irp_save(irp_file_model(file), operands[1], options);
+    if (s->layout) status = irp_convert_layout(irp_file_model(file), s->layout, builder, options, &model);
+    if (status == IRP_OK) status = irp_save(&model, operands[1], options);
     irp_report_end(options->context, status, NULL);
+    irp_builder_free(builder);
     return status;
 }
 
@@ -112,8 +127,8 @@ static int compare(const subcommand *command, char **operands, const settings *s
 }
 
 static const subcommand subcommands[] = {
-    {"convert", "convert IN OUT", "write the model as OUT, which ends in .irp or .json", 2, 2, 0, 0,
-     on_one_model, convert},
+    {"convert", "convert IN OUT", "write the model as OUT, which ends in .irp or .json", 2, 2, WITH(LAYOUT),
+     0, on_one_model, convert},
     {"info", "info MODEL", "show inputs, outputs, operator counts and weight bytes", 1, 1, 0, 0, on_one_model,
      info},
     {"run", "run MODEL [[NAME=]INPUT.npy]... -o DIR",

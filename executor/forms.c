@@ -115,3 +115,23 @@ irp_status irp_unturn_value(irp_machine *machine, unsigned layout, irp_value **v
     for (unsigned axis = 0; axis < 4; axis++) order[irp_stored_axis(layout, axis)] = axis;
     return permute(machine, order, value);
 }
+
+irp_status irp_set_blocking(irp_machine *machine, bool blocked, irp_value **value) {
+    const irp_value *from = *value;
+    if ((from->type.layout == IRP_NC4HW4) == blocked) return IRP_OK;
+    irp_type type = from->type;
+    type.layout = blocked ? IRP_NC4HW4 : IRP_PLAIN;
+    IRP_REQUIRE(&machine->ck, type.rank == 4 && irp_element_bits(type.element) >= 8 && irp_size_fits(&type),
+                RUNNABLE, "the executor holds no value of type %s", IRP_TYPE(&machine->ck, &type));
+    irp_value *to = NULL;
+    IRP_TRY(irp_new_value(machine, &type, &to));
+    int64_t plane = irp_extent(&type, 2, 4), depth = type.dim[1], count = irp_element_count(&type);
+    int64_t blocks = (depth + IRP_LANES - 1) / IRP_LANES;
+    for (int64_t row = 0; row * plane < count; row++) {
+        int64_t channel = row % depth;
+        int64_t lane = (row / depth * blocks + channel / IRP_LANES) * plane * IRP_LANES + channel % IRP_LANES;
+        for (int64_t flat = row * plane; flat < (row + 1) * plane; flat++, lane += IRP_LANES)
+            to->cell[blocked ? lane : flat] = from->cell[blocked ? flat : lane];
+    }
+    return replace(machine, value, to);
+}

@@ -43,6 +43,7 @@ static irp_status initialize(frame *f, const irp_tensor *tensor, irp_value **val
     irp_type type = tensor->type;
     bool zero_points = tensor->buffer == IRP_NONE && tensor->quantization.scheme != IRP_UNQUANTIZED;
     if (zero_points) type.element = IRP_F32;
+    if (zero_points && type.layout == IRP_NC4HW4) type.layout = IRP_PLAIN; /* spare lanes stay zero */
     IRP_TRY(irp_new_value(f->machine, &type, value));
     if (zero_points) return irp_quantize(f->machine, &tensor->quantization, tensor->type.element, value);
     return tensor->buffer == IRP_NONE ? IRP_OK : decode_buffer(f, tensor->buffer, *value);
@@ -64,11 +65,16 @@ static irp_status fetch(frame *f, uint32_t index, irp_value **value) {
     return irp_spend(f->machine, (uint64_t)(*value)->count);
 }
 
+static bool is_blocked(const frame *f, uint32_t tensor) {
+    return irp_span_u8(irp_tensor_record(f->graph, tensor), IRP_TENSOR_LAYOUT) == IRP_NC4HW4;
+}
+
 /* Gives a reference to what a tensor stands for, even on failure; nothing for IRP_NONE. */
 static irp_status read_tensor(frame *f, uint32_t index, bool as_stored, irp_value **value) {
     irp_value *stored = NULL, *scales = NULL, *zero_points = NULL;
     IRP_TRY(fetch(f, index, &stored));
     *value = irp_retain(stored);
+    if (stored) IRP_TRY(irp_set_blocking(f->machine, as_stored && is_blocked(f, index), value));
     if (!stored || as_stored || !irp_tensor_is_quantized(f->graph, index)) return IRP_OK;
     irp_quantization q = irp_tensor_quantization(f->graph, index);
     if (q.scheme == IRP_PER_BLOCK) {
@@ -169,7 +175,11 @@ static irp_status compute(running_node *node, const irp_kernel *kernel) {
     for (uint32_t i = 0; i < step->call->output_count; i++)
         any_cells |= step->out[i] && step->out[i]->count > 0;
     if (any_cells) IRP_TRY(kernel->run(step));
-    for (uint32_t i = 0; i < step->call->output_count; i++) IRP_TRY(finish_output(node, i));
+    for (uint32_t i = 0; i < step->call->output_count; i++) {
+        IRP_TRY(finish_output(node, i));
+        if (step->out[i] && is_blocked(node->frame, irp_index_at(step->call->outputs, i)))
+            IRP_TRY(irp_set_blocking(step->machine, true, &step->out[i]));
+    }
     return IRP_OK;
 }
 

@@ -19,7 +19,7 @@ typedef union {
 typedef struct {
     size_t references;
     irp_type type; /* fixed */
-    int64_t count;
+    int64_t count; /* with the spare lanes of a blocked value, which no kernel sees */
     irp_cell cell[];
 } irp_value;
 

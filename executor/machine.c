@@ -91,10 +91,11 @@ static uint64_t value_bytes(int64_t count) {
 irp_status irp_new_value(irp_machine *machine, const irp_type *type, irp_value **value) {
     IRP_REQUIRE(&machine->ck,
                 irp_type_is_fixed(type) &&
-                    irp_element_in(type->element, IRP_STORABLE & ~(IRP_T(C64) | IRP_T(C128))) &&
-                    type->layout != IRP_NC4HW4,
+                    irp_element_in(type->element, IRP_STORABLE & ~(IRP_T(C64) | IRP_T(C128))),
                 RUNNABLE, "the executor holds no value of type %s", IRP_TYPE(&machine->ck, type));
-    int64_t count = irp_element_count(type);
+    int64_t count = type->layout == IRP_NC4HW4
+                        ? (int64_t)(irp_byte_size(type) / (irp_element_bits(type->element) / 8))
+                        : irp_element_count(type);
     void *block = NULL;
     IRP_TRY(allocate_zeroed(machine, value_bytes(count), &block));
     *value = block;

@@ -63,6 +63,8 @@ irp_status irp_dequantize(irp_machine *machine, const irp_quantization *q, const
 irp_status irp_quantize(irp_machine *machine, const irp_quantization *q, unsigned element, irp_value **value);
 /* Rounds an f32 value to single precision, if it has more. */
 irp_status irp_round_to_single(irp_machine *machine, irp_value **value);
+/* Into NC4HW4's order, with spare lanes of zero, or out of it; nothing, if the value is so already. */
+irp_status irp_set_blocking(irp_machine *machine, bool blocked, irp_value **value);
 /* A value of rank 4 from its stored order to an operator's, and back. `layout` is that of the turned type. */
 irp_status irp_turn_value(irp_machine *machine, unsigned layout, irp_value **value);
 irp_status irp_unturn_value(irp_machine *machine, unsigned layout, irp_value **value);

@@ -43,6 +43,9 @@ irp_status irp_take_input(irp_machine *machine, const irp_graph *graph, uint32_t
     if (type->element == IRP_UNTYPED) return IRP_OK;
     IRP_REQUIRE(ck, type->rank <= IRP_MAX_RANK, RUN_INPUT, "input %" PRIu32 " has rank %d; the limit is %d",
                 index, type->rank, IRP_MAX_RANK);
+    IRP_REQUIRE(ck, type->layout != IRP_NC4HW4 || (type->rank == 4 && irp_element_bits(type->element) >= 8),
+                RUN_INPUT, "input %" PRIu32 " is blocked, which needs rank 4 and elements of whole bytes",
+                index);
     IRP_REQUIRE(ck, irp_type_is_fixed(type) && irp_size_fits(type) && irp_types_agree(&tensor.type, type),
                 RUN_INPUT, "input %" PRIu32 " is given as %s, expected %s", index, IRP_TYPE(ck, type),
                 IRP_TYPE(ck, &tensor.type));
@@ -53,9 +56,11 @@ irp_status irp_take_input(irp_machine *machine, const irp_graph *graph, uint32_t
                 IRP_TYPE(ck, type), irp_byte_size(type));
     IRP_TRY(check_symbols(ck, graph->model, symbol_size, &tensor.type, type));
     irp_type held = *type;
-    held.layout = tensor.type.layout;
+    if (held.layout != IRP_NC4HW4) held.layout = IRP_PLAIN;
     IRP_TRY(irp_new_value(machine, &held, value));
-    return irp_decode(machine, given->bytes, *value);
+    IRP_TRY(irp_decode(machine, given->bytes, *value));
+    IRP_TRY(irp_set_blocking(machine, false, value)); /* drops what the spare lanes held */
+    return irp_set_blocking(machine, tensor.type.layout == IRP_NC4HW4, value);
 }
 
 static irp_status give_outputs(irp_machine *machine, const irp_graph *graph, irp_value *const *values,

@@ -55,6 +55,11 @@ static inline bool irp_is_filter_order(unsigned layout) {
     return layout >= IRP_CHKW;
 }
 
+/* Whether a tensor with this tag can be in an activation's layout. A blocked one must say that it is. */
+static inline bool irp_tag_suits(unsigned tag, unsigned layout) {
+    return tag == layout || (tag == IRP_PLAIN && layout != IRP_NC4HW4);
+}
+
 /* By layout tag: where N, C, H and W, or K, C, H and W, stand among the dimensions. */
 extern const uint8_t irp_axis_places[IRP_WKHC + 1][4];
 

@@ -1,4 +1,5 @@
-/* Valid means safe to run: an accepted model is run, as it is and once its dimensions are bound. */
+/* Valid means safe to run: an accepted model is run as it is, in each layout, and with its dimensions bound.
+ */
 #include <stdlib.h>
 
 #include "fuzz/harness.h"
@@ -72,10 +73,32 @@ static void check_same_outputs(const irp_outputs *expected, const irp_outputs *f
     }
 }
 
+/* Whatever is valid converts to something valid, which runs as well as before. `expected` may be NULL. */
+static void check_layouts(const irp_model *model, const inputs *in, const irp_outputs *expected) {
+    irp_options options = {sizeof options, IRP_ALLOW_ALL};
+    for (irp_layout layout = IRP_NCHW; layout <= IRP_NC4HW4; layout++) {
+        irp_builder *builder = irp_builder_new(irp_heap());
+        irp_model converted;
+        FUZZ_ASSERT(irp_convert_layout(model, layout, builder, &options, &converted) == IRP_OK);
+        FUZZ_ASSERT(model->node_count[IRP_DEFERRED] + model->node_count[IRP_UNCHECKED] ||
+                    !converted.node_count[IRP_DEFERRED]);
+        irp_request request = {sizeof request, 0, in->array, in->count, MEMORY, STEPS};
+        irp_outputs *found = NULL;
+        irp_status status = expected ? irp_run(&converted, &request, irp_heap(), NULL, &found) : IRP_OK;
+        FUZZ_ASSERT(status == IRP_OK || status == IRP_LIMIT);
+        if (found) check_same_outputs(expected, found);
+        irp_outputs_free(found);
+        irp_builder_free(builder);
+    }
+}
+
 void fuzz_execute(const irp_model *model) {
     inputs in;
-    if (!make_inputs(model, &in)) return;
-    irp_outputs *plain = run(model, &in);
+    in.count = 0;
+    bool runnable = make_inputs(model, &in);
+    irp_outputs *plain = runnable ? run(model, &in) : NULL;
+    check_layouts(model, &in, plain);
+    if (!runnable) return;
     irp_options options = {sizeof options, IRP_ALLOW_ALL, .bindings = in.binding, .binding_count = in.count};
     irp_builder *builder = irp_builder_new(irp_heap());
     irp_model bound;

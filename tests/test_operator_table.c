@@ -57,7 +57,10 @@ static void print_attribute(FILE *out, const irp_attribute_spec *spec) {
 }
 
 static void print_row(FILE *out, unsigned code, const irp_op_info *op) {
-    PRINT("| %u | %s%s | ", code, op->name, op->flags & IRP_OP_SPATIAL ? " (spatial)" : "");
+    PRINT("| %u | %s%s | ", code, op->name,
+          op->flags & IRP_OP_SPATIAL   ? " (spatial)"
+          : op->flags & IRP_OP_BLOCKED ? " (blocked)"
+                                       : "");
     for (unsigned i = 0; i < IRP_MAX_ROW_INPUTS && op->inputs[i].name; i++) {
         if (i) PRINT("; ");
         print_input(out, &op->inputs[i]);

@@ -103,7 +103,9 @@ TEST(every_integer_attribute_ends_where_its_row_says) {
 
 TEST(layouts_are_those_that_the_operator_takes) {
     EXPECT_JSON(ONE_NODE("Relu", TAGGED("nhwc"), TAGGED("nhwc")), "", "");
-    EXPECT_JSON(ONE_NODE("Relu", TAGGED("nc4hw4"), PLAIN), "T009", "X is");
+    EXPECT_JSON(ONE_NODE("Relu", TAGGED("nc4hw4"), TAGGED("nc4hw4")), "", "");
+    EXPECT_JSON(ONE_NODE("Transpose", TAGGED("nc4hw4"), PLAIN), "T009", "data is");
+    EXPECT_JSON(ONE_NODE("Relu", TAGGED("nc4hw4"), PLAIN), "T009", "expected nc4hw4");
     EXPECT_JSON(ONE_NODE("Relu", PLAIN, TAGGED("nc4hw4")), "T009", "the result is");
     EXPECT_JSON(ONE_NODE("GlobalMaxPool", TAGGED("nchw"), TAGGED("kchw")), "T009",
                 "has the layout of X, nchw");

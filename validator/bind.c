@@ -103,16 +103,15 @@ static irp_status bind_entry(const irp_binder *binder, uint32_t index, const irp
     return IRP_OK;
 }
 
-/* Symbols keep their numbers, so a dimension means the same in both models. */
-static void carry_over(const irp_model *model, irp_checker *ck, irp_builder *builder) {
+void irp_carry_over(const irp_model *model, irp_checker *ck, irp_builder *builder, const char *pass) {
     irp_span key, value;
     for (uint32_t s = 0; s < model->symbol_count; s++) irp_add_symbol(builder, irp_symbol_name(model, s));
     for (uint32_t m = 0; irp_get_metadata(model, m, &key, &value); m++) irp_add_metadata(builder, key, value);
     irp_extra_section extra;
     for (uint32_t x = 0; irp_get_extra_section(model, x, &extra); x++)
         irp_advise(ck, IRP_RULE_SECTION_KNOWN,
-                   "the optional section of kind %" PRIu32 " is dropped, since binding may outdate it",
-                   extra.kind);
+                   "the optional section of kind %" PRIu32 " is dropped, since %s may outdate it", extra.kind,
+                   pass);
 }
 
 static uint64_t work_budget(const irp_model *model) {
@@ -133,7 +132,7 @@ static irp_status rebuild(irp_checker *ck, const irp_model *model, irp_builder *
     irp_binder binder = {model, builder, ck, sizes, handles, &budget, copied_by};
     for (size_t b = 0; b < ck->options.binding_count; b++)
         IRP_TRY(apply_binding(&binder, sizes, &ck->options.bindings[b]));
-    carry_over(model, ck, builder);
+    irp_carry_over(model, ck, builder, "binding");
     irp_entry entry;
     irp_graph graph;
     for (uint32_t e = 0; irp_get_entry(model, e, &entry) && irp_get_graph(model, entry.graph, &graph); e++) {
@@ -144,6 +143,15 @@ static irp_status rebuild(irp_checker *ck, const irp_model *model, irp_builder *
     return IRP_OK;
 }
 
+irp_status irp_finish_pass(irp_checker *ck, const irp_model *model, irp_builder *builder,
+                           irp_model *rebuilt) {
+    ck->mute_warnings = true; /* they were given when `model` was opened */
+    irp_status status = irp_finish_checked(builder, ck, rebuilt);
+    ck->mute_warnings = false;
+    rebuilt->weights_verified = status == IRP_OK && model->weights_verified;
+    return status;
+}
+
 irp_status irp_bind_checked(irp_checker *ck, const irp_model *model, irp_builder *builder, irp_model *bound) {
     *bound = (irp_model){0};
     irp_checker_clear_place(ck);
@@ -152,11 +160,7 @@ irp_status irp_bind_checked(irp_checker *ck, const irp_model *model, irp_builder
     ck->model = NULL;
     irp_checker_clear_place(ck);
     if (status != IRP_OK) return ck->status;
-    ck->mute_warnings = true; /* they were given when `model` was opened */
-    status = irp_finish_checked(builder, ck, bound);
-    ck->mute_warnings = false;
-    bound->weights_verified = status == IRP_OK && model->weights_verified;
-    return status;
+    return irp_finish_pass(ck, model, builder, bound);
 }
 
 irp_status irp_bind(const irp_model *model, irp_builder *builder, const irp_options *options,

@@ -8,6 +8,11 @@
 IRP_MUST_USE irp_status irp_bind_checked(irp_checker *ck, const irp_model *model, irp_builder *builder,
                                          irp_model *bound);
 
+/* How any pass that builds `model` again begins and ends. Symbols keep their numbers, so a dimension means
+ * the same in both models; unknown sections are dropped, with a warning that names `pass`. */
+void irp_carry_over(const irp_model *model, irp_checker *ck, irp_builder *builder, const char *pass);
+irp_status irp_finish_pass(irp_checker *ck, const irp_model *model, irp_builder *builder, irp_model *rebuilt);
+
 /* One pass over a model. */
 typedef struct {
     const irp_model *model;

@@ -75,7 +75,11 @@ static void warn_of_stale_hint(irp_checker *ck, const irp_result *result, const 
 
 /* The tag of a result whose source gives it no shape. */
 static uint8_t own_layout(const irp_call *call, const irp_type *computed) {
-    return call->channels_last && computed->rank == 4 ? IRP_NHWC : IRP_PLAIN;
+    if (call->op == &irp_op_RELAYOUT) return computed->layout;
+    return computed->rank != 4   ? IRP_PLAIN
+           : call->channels_last ? IRP_NHWC
+           : call->blocked       ? IRP_NC4HW4
+                                 : IRP_PLAIN;
 }
 
 static irp_status reconcile(irp_call *call, uint32_t index, irp_result *result, const irp_type *computed) {
@@ -115,7 +119,8 @@ static irp_status settle_result(irp_call *call, uint32_t index, const irp_type *
     emitter *e = call->context;
     irp_result *result = &e->node->results[index];
     irp_type *type = &result->declared;
-    e->foldable = result->quantization.scheme == IRP_UNQUANTIZED && irp_type_is_fixed(computed);
+    e->foldable = result->quantization.scheme == IRP_UNQUANTIZED && irp_type_is_fixed(computed) &&
+                  !(call->blocked && computed->rank == 4);
     if (!irp_is_undeclared(result)) return reconcile(call, index, result, computed);
     *type = *computed;
     type->layout = own_layout(call, computed);

@@ -20,6 +20,7 @@ IRP_HOT bool is_tagged_as(const irp_call *call, uint64_t head, int rank) {
                    "all else in the first 8 bytes is zero");
     uint64_t layout = head >> 8;
     if (call->channels_last) return layout == IRP_NHWC && rank == 4;
+    if (call->blocked) return layout == IRP_NC4HW4 && rank == 4;
     return layout <= IRP_NCHW || (layout == IRP_NHWC && !(call->op->flags & IRP_OP_SPATIAL));
 }
 
@@ -62,7 +63,8 @@ __attribute__((noinline)) static irp_status compare_in_full(irp_call *call, uint
 
 static irp_status compare_result(irp_call *call, uint32_t index, const irp_type *computed) {
     stored_node *node = call->context;
-    if (is_declared_as(call, node->graph, irp_index_at(call->outputs, index), computed, &node->all_derived))
+    if (call->op != &irp_op_RELAYOUT &&
+        is_declared_as(call, node->graph, irp_index_at(call->outputs, index), computed, &node->all_derived))
         return IRP_OK;
     return compare_in_full(call, index, computed);
 }
@@ -130,6 +132,14 @@ bool irp_bind_usual_attributes(irp_call *restrict call, const irp_graph *restric
     return true;
 }
 
+/* False if the tag of an input does not suit it. */
+IRP_HOT bool follow_tag(irp_call *call, uint32_t index, const irp_input_spec *spec) {
+    if (call->in[index].type.layout != IRP_NC4HW4)
+        return !(call->op->flags & IRP_OP_SPATIAL) || irp_turn_input(call, index, spec);
+    call->blocked = true;
+    return irp_takes_blocked(call->op, index);
+}
+
 /* The usual node meets its row at first sight: it has one output, no list of inputs and no graph, and its
  * inputs are tensors of a known rank and of the types asked for. Any other is left to irp_apply_rule. */
 IRP_HOT bool load_usual_inputs(irp_call *restrict call, const irp_graph *restrict graph, irp_span inputs) {
@@ -156,9 +166,7 @@ IRP_HOT bool load_usual_inputs(irp_call *restrict call, const irp_graph *restric
         if (type->rank < 0 || type->containers || !irp_element_in(type->element, spec->types) ||
             (spec->ranks && !(spec->ranks >> type->rank & 1)))
             return false;
-        if (type->layout != IRP_PLAIN &&
-            (op->flags & IRP_OP_SPATIAL ? !irp_turn_input(call, i, spec) : type->layout == IRP_NC4HW4))
-            return false;
+        if (type->layout != IRP_PLAIN && !follow_tag(call, i, spec)) return false;
         call->quantized |= operand->quantized;
         if (!spec->group) continue;
         if (group && ((unsigned)spec->group != group || type->element != shared)) return false;

@@ -143,9 +143,10 @@ static const char *type_remark(irp_rule rule) {
     return rule == IRP_RULE_QUANT_MISSING ? " (it has no quantization parameters)" : "";
 }
 
-static irp_status check_unblocked(irp_call *call, const char *name, const irp_type *type) {
-    IRP_REQUIRE(call->ck, type->layout != IRP_NC4HW4, LAYOUT,
-                "%s is %s, and this operator takes no blocked tensor", name, IRP_TYPE(call->ck, type));
+static irp_status take_blocked(irp_call *call, uint32_t index, const char *name, const irp_type *type) {
+    IRP_REQUIRE(call->ck, irp_takes_blocked(call->op, index), LAYOUT,
+                "%s is %s, and this operator takes no blocked tensor there", name, IRP_TYPE(call->ck, type));
+    call->blocked = true;
     return IRP_OK;
 }
 
@@ -191,7 +192,7 @@ IRP_HOT irp_status check_input(irp_call *call, uint32_t index, const irp_input_s
         return IRP_OK;
     }
     IRP_TRY(check_element(call, spec, type, groups));
-    IRP_TRY(check_unblocked(call, spec->name, type));
+    if (type->layout == IRP_NC4HW4) IRP_TRY(take_blocked(call, index, spec->name, type));
     if (!spec->ranks || type->rank < 0 || (spec->ranks >> type->rank & 1)) return IRP_OK;
     int least = __builtin_ctz(spec->ranks), most = 31 - __builtin_clz(spec->ranks);
     return IRP_FAIL(call->ck, OPERAND_RANK, "%s is %s, expected rank %d%s", spec->name,
@@ -266,11 +267,26 @@ static irp_status check_result_order(irp_call *call, uint32_t index, const irp_t
     return IRP_OK;
 }
 
+static irp_status check_result_blocking(irp_call *call, const irp_type *declared, const irp_type *computed) {
+    bool blocked = declared->layout == IRP_NC4HW4;
+    if (call->op == &irp_op_RELAYOUT)
+        IRP_REQUIRE(call->ck, irp_tag_suits(declared->layout, computed->layout), LAYOUT,
+                    "the result is %s, expected the layout %s", IRP_TYPE(call->ck, declared),
+                    irp_layout_name(computed->layout));
+    else if (blocked) /* an input of unknown rank may stand in for a faulty one */
+        IRP_REQUIRE(call->ck, call->blocked || (irp_takes_blocked(call->op, 0) && call->in[0].type.rank < 0),
+                    LAYOUT, "the result is %s, and no input is blocked", IRP_TYPE(call->ck, declared));
+    else
+        IRP_REQUIRE(call->ck, !call->blocked || computed->rank != 4, LAYOUT,
+                    "the result is %s, expected nc4hw4, as an input is", IRP_TYPE(call->ck, declared));
+    return IRP_OK;
+}
+
 irp_status irp_check_result(irp_call *call, uint32_t index, const irp_type *declared,
                             const irp_type *computed) {
-    IRP_TRY(check_unblocked(call, "the result", declared));
+    IRP_TRY(check_result_blocking(call, declared, computed));
     bool open = irp_order_is_open(call, declared);
-    if (call->op->flags & IRP_OP_SPATIAL && !open)
+    if (call->op->flags & IRP_OP_SPATIAL && !open && declared->layout != IRP_NC4HW4)
         IRP_TRY(check_result_order(call, index, declared, computed));
     if (irp_elements_agree(declared, computed) && (open || irp_shapes_agree(declared, computed)))
         return IRP_OK;

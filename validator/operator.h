@@ -68,7 +68,8 @@ typedef struct {
 enum {
     IRP_OP_SPATIAL = 1 << 0, /* follows layout tags: its rule and kernel see every operand in ONNX's order */
     IRP_OP_BIASED = 1 << 1,  /* input 2 is added to the products of inputs 0 and 1 */
-    IRP_OP_CALLS = 1 << 2    /* has graph attributes, whose captures follow its own inputs */
+    IRP_OP_CALLS = 1 << 2,   /* has graph attributes, whose captures follow its own inputs */
+    IRP_OP_BLOCKED = 1 << 3  /* any input may be NC4HW4, as input 0 of a spatial operator may */
 };
 
 typedef struct irp_call irp_call;
@@ -126,6 +127,7 @@ struct irp_call {
     bool all_fixed;     /* every operand's type and shape is known */
     bool quantized;     /* some operand is */
     bool channels_last; /* the operator is spatial and input 0 is NHWC, so its results of rank 4 are too */
+    bool blocked;       /* its results of rank 4 are NC4HW4, as some input is */
 };
 
 /* The caller then sets `load`, `yield` and `context`. A call is too large to clear for every node. */
@@ -138,7 +140,11 @@ static inline void irp_begin_call(irp_call *call, irp_checker *ck, const irp_op_
     call->output_count = irp_index_count(outputs);
     call->outputs = outputs;
     call->all_fixed = true;
-    call->quantized = call->channels_last = false;
+    call->quantized = call->channels_last = call->blocked = false;
+}
+
+static inline bool irp_takes_blocked(const irp_op_info *op, uint32_t input) {
+    return op->flags & IRP_OP_BLOCKED || (op->flags & IRP_OP_SPATIAL && input == 0);
 }
 
 /* Turns input `index` of a spatial operator, which has a tag, into the rule's order. False, with nothing
@@ -151,7 +157,7 @@ IRP_HOT bool irp_turn_input(irp_call *call, uint32_t index, const irp_input_spec
         irp_turn(type, spec->flags & IRP_IN_C_FIRST ? IRP_TURNED_C_FIRST : IRP_TURNED);
         return true;
     }
-    if (type->layout != IRP_NHWC) return type->layout == IRP_NCHW;
+    if (type->layout != IRP_NHWC) return type->layout == IRP_NCHW || type->layout == IRP_NC4HW4;
     int64_t channels = type->dim[3]; /* irp_turn, without its table */
     type->dim[3] = type->dim[2];
     type->dim[2] = type->dim[1];
@@ -190,7 +196,8 @@ IRP_HOT int64_t irp_load_present(const irp_graph *restrict graph, uint32_t tenso
     int64_t signs = irp_tensor_type(graph, tensor, &operand->type);
     if (operand->quantized)
         operand->type.element = IRP_F32;
-    else if (with_value && irp_span_u8(record, IRP_TENSOR_ROLE) == IRP_ROLE_CONSTANT)
+    else if (with_value && irp_span_u8(record, IRP_TENSOR_ROLE) == IRP_ROLE_CONSTANT &&
+             operand->type.layout != IRP_NC4HW4) /* whose bytes are not in the order of its elements */
         operand->value = irp_inline_buffer(graph->model, irp_span_u32(record, IRP_TENSOR_SOURCE));
     return signs;
 }

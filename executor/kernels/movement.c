@@ -36,6 +36,15 @@ static irp_status run_transpose(irp_step *step) {
     return pull(step, locate_transposed, perm);
 }
 
+/* The executor itself takes values out of their blocks, and puts them in. */
+static irp_status run_relayout(irp_step *step) {
+    const uint8_t *from = irp_axis_places[IRP_NCHW + irp_int(step->call, IRP_RELAYOUT_FROM)],
+                  *to = irp_axis_places[IRP_NCHW + irp_int(step->call, IRP_RELAYOUT_TO)];
+    int64_t perm[IRP_MAX_RANK] = {0};
+    for (unsigned axis = 0; axis < 4; axis++) perm[to[axis]] = from[axis];
+    return pull(step, locate_transposed, perm);
+}
+
 /* Copies between a tensor and its part, which begins at `first` along the axis. */
 static void copy_part(irp_value *whole, irp_value *part, int axis, int64_t first, bool into_whole) {
     int64_t inner = irp_extent(&whole->type, axis + 1, whole->type.rank);
@@ -209,6 +218,7 @@ const irp_kernel irp_movement_kernels[] = {
     {IRP_OP_SQUEEZE, run_copy},
     {IRP_OP_UNSQUEEZE, run_copy},
     {IRP_OP_TRANSPOSE, run_transpose},
+    {IRP_OP_RELAYOUT, run_relayout},
     {IRP_OP_CONCAT, run_concat},
     {IRP_OP_SPLIT, run_split},
     {IRP_OP_SLICE, run_slice},

@@ -42,6 +42,13 @@ typedef struct {
 IRP_MUST_USE irp_status irp_take_strided(const irp_array *from, const irp_stride *strides,
                                          const irp_options *options, irp_target *to);
 
+/* Builds `model` again in an empty builder, so that its spatial operators work in `layout`, which is
+ * IRP_NCHW, IRP_NHWC or IRP_NC4HW4, and finishes it under the policy in `options`. Inputs and outputs stay as
+ * they are. *converted borrows from `model`. Its large weights are not in memory: each is rearranged when it
+ * is read, and the last one is kept. */
+IRP_MUST_USE irp_status irp_convert_layout(const irp_model *model, irp_layout layout, irp_builder *builder,
+                                           const irp_options *options, irp_model *converted);
+
 #ifdef __cplusplus
 }
 #endif

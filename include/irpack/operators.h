@@ -127,6 +127,7 @@
     X(TRILU, 180) \
     X(DEPTH_TO_SPACE, 181) \
     X(SPACE_TO_DEPTH, 182) \
+    X(RELAYOUT, 183) \
     /* Quantization: 208 to 223. */ \
     X(QUANTIZE_LINEAR, 208) \
     X(DEQUANTIZE_LINEAR, 209) \

@@ -119,7 +119,7 @@ static const char *const approximations[] = {"none", "tanh"};
 static const char *const round_modes[] = {"up", "down", "nearest"};
 
 /* clang-format off */
-#define ROW(code, ...) const irp_op_info irp_op_##code = {__VA_ARGS__}
+#define ROW(code, ...) const irp_op_info irp_op_##code = {__VA_ARGS__, .flags = IRP_OP_BLOCKED}
 #define UNARY(code, name, input, types) ROW(code, name, rule_unary, {{input, types}}, 1, 1)
 #define ACTIVATION(code, name, ...) ROW(code, name, rule_unary, {{"X", IRP_FLOATS}}, 1, 1, {__VA_ARGS__})
 #define PAIR(types) {{"A", types, 0, 'T'}, {"B", types, 0, 'T'}}

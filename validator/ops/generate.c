@@ -120,8 +120,10 @@ const irp_op_info irp_op_CONSTANT_OF_SHAPE = {"ConstantOfShape", rule_constant_o
     {{"input", IRP_T(I64), IRP_IN_VALUE, 0, IRP_RANK(1)},
      {"value", IRP_STORABLE & ~IRP_T(STRING), IRP_IN_OPTIONAL}}, 1, 1};
 const irp_op_info irp_op_SHAPE = {"Shape", rule_shape,
-    {{"data", IRP_STORABLE}}, 1, 1, {IRP_AXIS("start", 0), IRP_AXIS("end", INT64_MAX)}};
-const irp_op_info irp_op_SIZE = {"Size", rule_size, {{"data", IRP_STORABLE}}, 1, 1};
+    {{"data", IRP_STORABLE}}, 1, 1, {IRP_AXIS("start", 0), IRP_AXIS("end", INT64_MAX)},
+    .flags = IRP_OP_BLOCKED};
+const irp_op_info irp_op_SIZE = {"Size", rule_size, {{"data", IRP_STORABLE}}, 1, 1,
+    .flags = IRP_OP_BLOCKED};
 const irp_op_info irp_op_RANGE = {"Range", rule_range, {BOUND("start"), BOUND("limit"), BOUND("delta")}, 1, 1};
 const irp_op_info irp_op_ONE_HOT = {"OneHot", rule_one_hot,
     {{"indices", IRP_NUMBERS, 0, 0, IRP_RANK_FROM(1)}, {"depth", IRP_NUMBERS, IRP_IN_VALUE, 0, SINGLE},

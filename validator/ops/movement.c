@@ -83,6 +83,20 @@ static irp_status rule_transpose(irp_call *call) {
     return irp_yield(call, 0, &y);
 }
 
+static const char *const activation_layouts[] = {"nchw", "nhwc", "nc4hw4"};
+
+static irp_status rule_relayout(irp_call *call) {
+    const irp_type *x = &call->in[0].type;
+    unsigned from = IRP_NCHW + (unsigned)irp_int(call, IRP_RELAYOUT_FROM),
+             to = IRP_NCHW + (unsigned)irp_int(call, IRP_RELAYOUT_TO);
+    IRP_REQUIRE(call->ck, x->rank < 0 || irp_tag_suits(x->layout, from), LAYOUT,
+                "data is %s, expected the layout %s", IRP_TYPE(call->ck, x), irp_layout_name(from));
+    irp_type y = {x->element, (uint8_t)to, 4};
+    for (unsigned axis = 0; axis < 4; axis++)
+        y.dim[irp_axis_places[to][axis]] = irp_dim(x, irp_axis_places[from][axis]);
+    return irp_yield(call, 0, &y);
+}
+
 static irp_status rule_concat(irp_call *call) {
     irp_type y = irp_open_type(call->in[0].type.element, IRP_UNKNOWN);
     int64_t total = 0;
@@ -224,13 +238,17 @@ static const char *const block_orders[] = {"DCR", "CRD"};
 
 const irp_op_info irp_op_TRANSPOSE = {"Transpose", rule_transpose,
     {{"data", IRP_STORABLE}}, 1, 1, {IRP_INTS("perm", INT64_MIN, INT64_MAX)}};
+const irp_op_info irp_op_RELAYOUT = {"Relayout", rule_relayout, {{"data", IRP_STORABLE, 0, 0, IRP_RANK(4)}}, 1, 1,
+    {IRP_CHOICE("from", activation_layouts), IRP_CHOICE("to", activation_layouts)}, IRP_OP_BLOCKED};
 const irp_op_info irp_op_CONCAT = {"Concat", rule_concat,
     {{"inputs", IRP_STORABLE, IRP_IN_VARIADIC, 'T', IRP_RANK_FROM(1)}}, 1, 1,
-    {IRP_REQUIRED("axis", IRP_ATTR_INT, INT64_MIN, INT64_MAX)}};
+    {IRP_REQUIRED("axis", IRP_ATTR_INT, INT64_MIN, INT64_MAX)},
+    .flags = IRP_OP_BLOCKED};
 const irp_op_info irp_op_SPLIT = {"Split", rule_split,
     {{"input", IRP_STORABLE, 0, 0, IRP_RANK_FROM(1)},
      {"split", IRP_T(I64), IRP_IN_OPTIONAL | IRP_IN_VALUE, 0, IRP_RANK(1)}}, 1, IRP_MAX_OPERANDS,
-    {IRP_AXIS("axis", 0), IRP_INT("num_outputs", 0, IRP_MAX_OPERANDS, 0)}};
+    {IRP_AXIS("axis", 0), IRP_INT("num_outputs", 0, IRP_MAX_OPERANDS, 0)},
+    .flags = IRP_OP_BLOCKED};
 const irp_op_info irp_op_TILE = {"Tile", rule_tile,
     {{"input", IRP_STORABLE}, {"repeats", IRP_T(I64), IRP_IN_VALUE, 0, IRP_RANK(1)}}, 1, 1};
 const irp_op_info irp_op_EXPAND = {"Expand", rule_expand,

@@ -120,12 +120,15 @@ const irp_op_info irp_op_QUANTIZE_LINEAR = {"QuantizeLinear", rule_quantize,
     {{"x", PRECISE | IRP_T(I32)},
      {"y_scale", PRECISE | IRP_T(I32) | IRP_T(F8E8M0), IRP_IN_VALUE},
      {"y_zero_point", QUANTIZED, IRP_IN_OPTIONAL}}, 1, 1,
-    {SHARED_ATTRIBUTES, IRP_FLAG("saturate", 1), ELEMENT("precision")}};
+    {SHARED_ATTRIBUTES, IRP_FLAG("saturate", 1), ELEMENT("precision")},
+    .flags = IRP_OP_BLOCKED};
 const irp_op_info irp_op_DEQUANTIZE_LINEAR = {"DequantizeLinear", rule_dequantize,
     {{"x", QUANTIZED | IRP_T(I32), 0, 'T'},
      {"x_scale", PRECISE | IRP_T(F8E8M0), IRP_IN_VALUE},
      {"x_zero_point", QUANTIZED | IRP_T(I32), IRP_IN_OPTIONAL | IRP_IN_VALUE, 'T'}}, 1, 1,
-    {SHARED_ATTRIBUTES}};
+    {SHARED_ATTRIBUTES},
+    .flags = IRP_OP_BLOCKED};
 const irp_op_info irp_op_DYNAMIC_QUANTIZE_LINEAR = {"DynamicQuantizeLinear", rule_dynamic_quantize,
-    {{"x", IRP_T(F32)}}, 3, 3};
+    {{"x", IRP_T(F32)}}, 3, 3,
+    .flags = IRP_OP_BLOCKED};
 /* clang-format on */

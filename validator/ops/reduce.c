@@ -97,13 +97,13 @@ static irp_status rule_softmax(irp_call *call) {
 /* clang-format off */
 #define REDUCE(name, types) \
     {name, rule_reduce, {{"data", types}, {"axes", IRP_T(I64), IRP_IN_OPTIONAL | IRP_IN_VALUE, 0, IRP_RANK(1)}}, \
-     1, 1, {IRP_FLAG("keepdims", 1), IRP_FLAG("noop_with_empty_axes", 0)}}
+     1, 1, {IRP_FLAG("keepdims", 1), IRP_FLAG("noop_with_empty_axes", 0)}, IRP_OP_BLOCKED}
 #define ARG(name) \
     {name, rule_arg, {{"data", IRP_NUMBERS, 0, 0, IRP_RANK_FROM(1)}}, 1, 1, \
-     {IRP_AXIS("axis", 0), IRP_FLAG("keepdims", 1), IRP_FLAG("select_last_index", 0)}}
+     {IRP_AXIS("axis", 0), IRP_FLAG("keepdims", 1), IRP_FLAG("select_last_index", 0)}, IRP_OP_BLOCKED}
 #define SOFTMAX(name) \
     {name, rule_softmax, {{"input", IRP_FLOATS, 0, 0, IRP_RANK_FROM(1)}}, 1, 1, \
-     {IRP_AXIS("axis", -1), IRP_FLAG("flatten", 0)}}
+     {IRP_AXIS("axis", -1), IRP_FLAG("flatten", 0)}, IRP_OP_BLOCKED}
 /* clang-format on */
 
 const irp_op_info irp_op_REDUCE_SUM = REDUCE("ReduceSum", SUMMABLE);

@@ -153,9 +153,11 @@ static const char *const pad_modes[] = {"constant", "reflect", "edge", "wrap"};
 
 const irp_op_info irp_op_SLICE = {"Slice", rule_slice,
     {{"data", IRP_STORABLE, 0, 0, IRP_RANK_FROM(1)}, LIST("starts", 0), LIST("ends", 0),
-     LIST("axes", IRP_IN_OPTIONAL), LIST("steps", IRP_IN_OPTIONAL)}, 1, 1};
+     LIST("axes", IRP_IN_OPTIONAL), LIST("steps", IRP_IN_OPTIONAL)}, 1, 1,
+    .flags = IRP_OP_BLOCKED};
 const irp_op_info irp_op_PAD = {"Pad", rule_pad,
     {{"data", IRP_STORABLE, 0, 'T'}, {"pads", IRP_T(I64), IRP_IN_VALUE, 0, IRP_RANK(1)},
      {"constant_value", IRP_STORABLE, IRP_IN_OPTIONAL, 'T'}, LIST("axes", IRP_IN_OPTIONAL)}, 1, 1,
-    {IRP_CHOICE("mode", pad_modes)}};
+    {IRP_CHOICE("mode", pad_modes)},
+    .flags = IRP_OP_BLOCKED};
 /* clang-format on */
