@@ -66,6 +66,7 @@ irp_status irp_translate_input(irp_machine *machine, const irp_tensor *from, con
     irp_checker *ck = &machine->ck;
     const irp_quantization *old = &from->quantization, *new = &to->quantization;
     irp_type given = (*value)->type;
+    IRP_TRY(irp_set_blocking(machine, false, value));
     unsigned element = to->type.element == IRP_UNTYPED ? given.element : to->type.element;
     /* The scales of blocks are constants, which each model applies to the same integers. */
     bool by_blocks = old->scheme == IRP_PER_BLOCK || new->scheme == IRP_PER_BLOCK;

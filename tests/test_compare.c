@@ -183,6 +183,16 @@ TEST(layout_tags_are_undone) {
     assert_true(agree(ECHO("f32", "1,3,4,5", ""), ECHO("f32", "1,4,5,3", TAG("nhwc"))));
 }
 
+#define FIVE_CHANNELS(layout) ECHO("u8", "1,5,1,2", TAG(layout))
+
+TEST(a_blocked_input_stands_for_its_channels_alone) {
+    assert_true(agree(FIVE_CHANNELS("nc4hw4"), ECHO("u8", "1,1,2,5", TAG("nhwc"))));
+    assert_true(agree(FIVE_CHANNELS("nchw"), FIVE_CHANNELS("nc4hw4")));
+    trial.inputs = &(irp_array){{IRP_U8, IRP_PLAIN, 4, 0, {1, 5, 1, 2}}, irp_str("0123456789")};
+    trial.input_count = 1;
+    assert_true(agree(FIVE_CHANNELS("nc4hw4"), ECHO("f32", "1,1,2,5", TAG("nhwc"))));
+}
+
 static void *fail_once(void *context, void *block, size_t old_size, size_t new_size) {
     if (new_size > 0 && --*(int *)context == 0) return NULL;
     return irp_heap()->resize(irp_heap()->context, block, old_size, new_size);
@@ -216,6 +226,7 @@ int main(void) {
         CASE(seeded_inputs_cover_their_range_and_follow_the_seed),
         CASE(twins_of_other_types_get_the_same_values),
         CASE(layout_tags_are_undone),
+        CASE(a_blocked_input_stands_for_its_channels_alone),
         CASE(budgets_hold_and_each_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
