@@ -1,0 +1,56 @@
+/* A generator of valid graphs, with inputs on which they run. Link the `graphs` library.
+ *
+ * A graph is a pure function of a string of choices. Any string will do: it reads as zeros once it runs out,
+ * and zero is always the simplest choice, so a string that is shorter or smaller gives a simpler graph. */
+#ifndef IRP_FUZZ_GRAPHS_H
+#define IRP_FUZZ_GRAPHS_H
+
+#include "irpack/irpack.h"
+
+enum { GRAPH_MAX_CHOICES = 1024, GRAPH_MAX_PORTS = 64 };
+
+typedef struct {
+    size_t len;
+    uint8_t at[GRAPH_MAX_CHOICES];
+} graph_choices;
+
+void graph_choices_from_seed(uint64_t seed, graph_choices *out);
+
+/* Without flags, two right implementations agree within rounding error: values are finite and of moderate
+ * size, and a discontinuous operator reads only values that every implementation computes exactly. */
+enum {
+    GRAPH_WILD = 1 /* lifts that: NaN, infinities and extreme integers; for comparing bits */
+};
+
+/* A rare graph holds one deliberate fault, which stops its run with IRP_INVALID. The model is still valid. */
+typedef enum { GRAPH_NO_FAULT, GRAPH_BAD_INDEX, GRAPH_ZERO_DIVISOR } graph_fault;
+
+typedef struct {
+    irp_model model; /* one entry, whose ports have distinct names and fixed shapes */
+    irp_array inputs[GRAPH_MAX_PORTS];
+    uint32_t input_count;
+    graph_fault fault;
+    const char *theme; /* the part of the operator table that it draws on */
+    size_t used;       /* later choices had no effect */
+    struct graph_memory *memory;
+} graph_case;
+
+/* Anything but IRP_OK is a bug, here or in the validator; the findings are then on stderr. Free *out either
+ * way. */
+IRP_MUST_USE irp_status graph_generate(const graph_choices *choices, uint32_t flags, graph_case *out);
+void graph_case_free(graph_case *generated);
+
+/* Says whether a graph shows the failure that is being hunted. */
+typedef bool graph_predicate(void *context, const graph_case *generated);
+
+/* Edits *choices, whose graph fails, into a smaller string whose graph still fails. Calls `fails` at most
+ * `max_tries` times, and returns how often it did. */
+unsigned graph_shrink(graph_choices *choices, uint32_t flags, graph_predicate *fails, void *context,
+                      unsigned max_tries);
+
+/* Makes `folder`, and writes into it model.irp, input0.npy, input1.npy and so on, `choices`, and for a
+ * deliberate fault the file `fault`, which holds "index" or "divisor". False, with a message on stderr, if it
+ * cannot. `write_graphs [--wild] FOLDER FIRST_SEED COUNT` does this for each seed, into FOLDER/SEED. */
+IRP_MUST_USE bool graph_save(const graph_case *generated, const graph_choices *choices, const char *folder);
+
+#endif
