@@ -58,6 +58,16 @@ TARGET IRP_HOT void transpose_few_rows(irp_tiles t, int width) {
     }
 }
 
+/* A line serves several tiles, so each asks for the next lines of only its share of the rows. All at once
+ * would be more than the processor can have under way. */
+TARGET IRP_HOT void fetch_ahead(const uint8_t *from, const ptrdiff_t *rows, int count, ptrdiff_t step,
+                                ptrdiff_t ahead) {
+    const int tiles = IRP_LINE / IRP_UNIT, share = (count + tiles - 1) / tiles;
+    const ptrdiff_t *own = rows + (size_t)step / IRP_UNIT * (size_t)share % (size_t)count;
+    UNROLLED
+    for (int i = 0; i < share; i++) irp_prefetch(from + own[i], (step & -IRP_LINE) + ahead);
+}
+
 /* The last tile in each direction steps back over its neighbour, so that none passes the edge. */
 TARGET IRP_HOT void transpose_as(irp_tiles t, int width) {
     const int side = IRP_UNIT / width, tall = UNITS * side;
@@ -73,10 +83,7 @@ TARGET IRP_HOT void transpose_as(irp_tiles t, int width) {
         if (tall <= (int)IRP_COUNT(held)) rows = memcpy(held, rows, (size_t)tall * sizeof *rows);
         uint8_t *to = t.to + first * width;
         for (ptrdiff_t step = 0; step < t.row_bytes; step += IRP_UNIT) {
-            if (t.ahead && step % IRP_LINE == 0) {
-                UNROLLED
-                for (int i = 0; i < tall; i++) irp_prefetch(t.from + rows[i], step + t.ahead);
-            }
+            if (t.ahead) fetch_ahead(t.from, t.rows + first, tall, step, t.ahead);
             size_t at = (size_t)(step < last ? step : last);
             transpose_tile(t.from + at, rows, to + (ptrdiff_t)(at / (size_t)width) * t.pitch, t.pitch, width);
         }
