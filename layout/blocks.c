@@ -12,8 +12,9 @@ enum {
     /* Tiles through a stage. */
     LEAST_READ = 128, /* bytes of each source row in a block; the rest of the stage lengthens the target's */
     LONG_RUN = 4 * IRP_LINE,
-    STAGE_BYTES = 72 << 10, /* on the stack */
-    STREAM_BYTES = 8 << 20, /* a target of this size would not stay in the cache */
+    STAGE_BYTES = 72 << 10,    /* on the stack */
+    STREAM_BYTES = 8 << 20,    /* from this size, scattered runs cost more to fetch than to write */
+    UNCACHED_BYTES = 16 << 20, /* and from this one no target stays in the cache */
     /* Tiles straight to the target. */
     DIRECT_BYTES = 16 << 10, /* of a block */
     CROWDING_PITCH = 1024,   /* runs that lie a multiple of this apart share a few sets of the cache */
@@ -116,7 +117,7 @@ static void size_plain_blocks(plan *p) {
 /* A block stays in the nearest cache while it fills, unless its runs lie so that they share a few sets. */
 static bool can_skip_stage(const plan *p) {
     ptrdiff_t unit = IRP_UNIT / p->width, pitch = p->columns.axes.axis[0].to;
-    return !p->streams && p->rows.size >= 2 * unit && p->columns.size >= unit && p->columns.axes.rank == 1 &&
+    return p->rows.size >= 2 * unit && p->columns.size >= unit && p->columns.axes.rank == 1 &&
            (pitch % CROWDING_PITCH != 0 || p->columns.size <= IRP_UNIT);
 }
 
@@ -241,6 +242,7 @@ static void transpose_block(const plan *p, const uint8_t *from, uint8_t *to, con
     bool direct = p->direct && tiles.row_count == rows->count && tiles.row_bytes == row_bytes;
     tiles.to = direct ? to + rows->to[0] + columns->to[0] : stage;
     tiles.pitch = direct ? p->columns.axes.axis[0].to : p->pitch;
+    if (direct) tiles.to_ahead = p->rows.blocks > 1 || !p->outer.rank ? size : p->outer.axis[0].to;
     p->copy->simd->transpose(&tiles);
     if (direct) return;
     unstage(p, (irp_runs){stage, p->pitch, to + rows->to[0], columns->to, p->one_run ? 1 : columns->count,
@@ -289,8 +291,10 @@ void irp_copy_blocks(const irp_copy *copy) {
     p.tiled = copy->simd && IRP_UNIT % p.width == 0 && p.rows.size > 1 && p.columns.size > 1 &&
               p.rows.size * p.columns.size >= LONG_SIDE;
     if (!p.tiled) join_near_axes(&p);
-    p.streams = p.tiled && copy->simd->stream && irp_axes_size(&copy->axes) * copy->width >= STREAM_BYTES;
-    p.direct = p.tiled && can_skip_stage(&p);
+    ptrdiff_t bytes = irp_axes_size(&copy->axes) * copy->width;
+    bool can_stream = p.tiled && copy->simd->stream;
+    p.direct = p.tiled && can_skip_stage(&p) && (!can_stream || bytes < UNCACHED_BYTES);
+    p.streams = can_stream && !p.direct && bytes >= STREAM_BYTES;
     (p.direct ? size_direct_blocks : p.tiled ? size_staged_blocks : size_plain_blocks)(&p);
     irp_share_copy(copy, irp_axes_size(&p.outer) * p.rows.blocks * p.columns.blocks, work, &p);
 }

@@ -20,6 +20,7 @@ typedef struct {
     ptrdiff_t ahead;     /* from each row to bytes that are worth fetching meanwhile */
     uint8_t *to;
     ptrdiff_t pitch, width;
+    ptrdiff_t to_ahead; /* the same for the target, if the rows are short */
 } irp_tiles;
 
 /* Each step reads a few units and writes a few. Output o is the union over the inputs i of the bytes that

@@ -68,12 +68,42 @@ TARGET IRP_HOT void fetch_ahead(const uint8_t *from, const ptrdiff_t *rows, int 
     for (int i = 0; i < share; i++) irp_prefetch(from + own[i], (step & -IRP_LINE) + ahead);
 }
 
+/* Rows shorter than a line, as a 3x3 filter has: the source is nearly one stream, and the target a few runs
+ * too short for the processor to foresee. */
+TARGET IRP_HOT void transpose_few_columns(irp_tiles t, int width) {
+    const int tall = UNITS * IRP_UNIT / width;
+    const ptrdiff_t last = t.row_bytes - IRP_UNIT, columns = t.row_bytes / width;
+    for (ptrdiff_t next = 0; next < t.row_count; next += tall) {
+        ptrdiff_t first = next + tall <= t.row_count ? next : t.row_count - tall;
+        const ptrdiff_t *rows = t.rows + first;
+        uint8_t *to = t.to + first * width;
+        for (ptrdiff_t at = 0; at < tall * t.row_bytes; at += IRP_LINE)
+            irp_prefetch(t.from + rows[0], at + IRP_AHEAD);
+        if (t.to_ahead && next * width % IRP_LINE == 0)
+            for (ptrdiff_t c = 0; c < columns; c++) irp_prefetch(to, c * t.pitch + t.to_ahead);
+        ptrdiff_t at = 0;
+        for (; at <= last; at += IRP_UNIT)
+            transpose_tile(t.from + at, rows, to + at / width * t.pitch, t.pitch, width);
+        if (width >= 4 && at + width == t.row_bytes) {
+            UNROLLED
+            for (ptrdiff_t i = 0; i < tall; i++)
+                memcpy(to + (columns - 1) * t.pitch + i * width, t.from + rows[i] + at, (size_t)width);
+        } else if (at < t.row_bytes) {
+            transpose_tile(t.from + last, rows, to + last / width * t.pitch, t.pitch, width);
+        }
+    }
+}
+
 /* The last tile in each direction steps back over its neighbour, so that none passes the edge. */
 TARGET IRP_HOT void transpose_as(irp_tiles t, int width) {
     const int side = IRP_UNIT / width, tall = UNITS * side;
     const ptrdiff_t last = t.row_bytes - IRP_UNIT;
     if (width > 1 && t.row_count > tall && t.row_count < tall + side) {
         transpose_few_rows(t, width);
+        return;
+    }
+    if (width > 1 && t.row_bytes < IRP_LINE) {
+        transpose_few_columns(t, width);
         return;
     }
     for (ptrdiff_t next = 0; next < t.row_count; next += tall) {
