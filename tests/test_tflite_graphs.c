@@ -59,8 +59,8 @@ TEST(one_fault_is_one_finding_and_the_rest_is_still_checked) {
 }
 
 TEST(a_rule_s_finding_names_the_file_s_tensors) {
-    expect_tflite_place(TFLITE_INVALID("output y f32[3] name=-; input x f32[2] name=-; RELU #1 > #0;", "O009"),
-                        0, 0, 0);
+    expect_tflite_place(
+        TFLITE_INVALID("output y f32[3] name=-; input x f32[2] name=-; RELU #1 > #0;", "O009"), 0, 0, 0);
     const tflite_outcome *o =
         TFLITE_INVALID("output y f32[2]; input x f32[2]; const c f32[3]; ADD x c > y;", "O011");
     assert_non_null(strstr(o->seen.text, "tensors 1, 2"));
