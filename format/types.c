@@ -36,6 +36,10 @@ const char *irp_element_name(unsigned element) {
     return irp_elements[element < IRP_ELEMENT_COUNT ? element : IRP_UNTYPED].name;
 }
 
+unsigned irp_element_bits(unsigned element) {
+    return element < IRP_ELEMENT_COUNT ? irp_elements[element].bits : 0;
+}
+
 void irp_integer_range(unsigned element, int64_t *least, int64_t *greatest) {
     bool is_signed = irp_element_in(element, IRP_SIGNED | IRP_SMALL_SIGNED);
     unsigned value_bits = irp_element_bits(element) - is_signed;

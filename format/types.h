@@ -41,10 +41,7 @@ extern const irp_element_info irp_elements[IRP_ELEMENT_COUNT];
 /* "f32"; "?" for IRP_UNTYPED and for unknown codes. */
 const char *irp_element_name(unsigned element);
 /* 0 for those of no fixed size. */
-static inline unsigned irp_element_bits(unsigned element) {
-    return element < IRP_ELEMENT_COUNT ? irp_elements[element].bits : 0;
-}
-
+unsigned irp_element_bits(unsigned element);
 /* The least and greatest value of an integer type; the greatest stops at INT64_MAX. */
 void irp_integer_range(unsigned element, int64_t *least, int64_t *greatest);
 

@@ -125,7 +125,7 @@ TEST(the_pool_keeps_blocks_apart_and_gets_all_of_them_back) {
         blocks[at] = allocator.resize(&pool, blocks[at], sizes[at], size);
         assert_int_equal(blocks[at] != NULL, size > 0);
         for (size_t i = 0; i < size && i < sizes[at]; i++) assert_int_equal(blocks[at][i], at);
-        if (size) memset(blocks[at], (int)at, size);
+        if (blocks[at]) memset(blocks[at], (int)at, size);
         sizes[at] = size;
     }
     for (size_t at = 0; at < IRP_COUNT(blocks); at++) allocator.resize(&pool, blocks[at], sizes[at], 0);

@@ -8,7 +8,7 @@
 static const tflite_outcome *judge(const char *text, const char *part, irp_status status, const char *rules) {
     char whole[1024];
     const char *hole = strchr(text, '@');
-    snprintf(whole, sizeof whole, "%.*s%s%s", (int)(hole - text), text, part, hole + 1);
+    (void)snprintf(whole, sizeof whole, "%.*s%s%s", (int)(hole - text), text, part, hole + 1);
     return expect_tflite(whole, IRP_ALLOW_ALL, status, rules);
 }
 

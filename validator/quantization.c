@@ -85,7 +85,7 @@ static irp_status check_blocks(irp_checker *ck, const irp_graph *graph, const ir
 /* Whether every scale is a normal number and every zero point fits. An odd last pair is read with its
  * neighbour, and a single one alone. */
 IRP_HOT bool pairs_are_usual(irp_span pairs, unsigned element) {
-    unsigned bits = irp_element_bits(element);
+    unsigned bits = irp_elements[element].bits;
     uint32_t zero_span = bits < 32 ? (1U << bits) - 1 : UINT32_MAX >> !irp_element_in(element, IRP_SIGNED);
     uint32_t least_zero = irp_element_in(element, IRP_SIGNED | IRP_SMALL_SIGNED) ? ~(zero_span >> 1) : 0;
     const uint32_t least_normal = 0x00800000, normal_span = 0x7F7FFFFF - least_normal;

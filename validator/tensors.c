@@ -114,7 +114,7 @@ IRP_HOT bool is_usual(const irp_model *model, irp_span record, irp_span dims) {
         return false; /* an element has 2^7 bits at most */
     if (role != IRP_ROLE_CONSTANT) return role == IRP_ROLE_RESULT;
     uint32_t buffer = irp_span_u32(record, IRP_TENSOR_SOURCE);
-    uint64_t width = irp_element_bits(element) / 8;
+    uint64_t width = irp_elements[element].bits / 8U;
     return irp_span_u32(record, IRP_TENSOR_SLOT) == 0 && buffer < model->buffer_count && width &&
            signs <= INT64_MAX && irp_blob_size(model, buffer) == count * width;
 }
