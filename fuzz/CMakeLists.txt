@@ -3,6 +3,13 @@ add_library(fuzz_oracles STATIC execute.c fetching.c harness.c walk.c
 target_link_libraries(fuzz_oracles PUBLIC irpack)
 target_compile_definitions(fuzz_oracles PUBLIC ${host_definitions})
 
+file(GLOB graphs_sources CONFIGURE_DEPENDS graphs/*.c)
+add_library(graphs STATIC ${graphs_sources})
+target_link_libraries(graphs PUBLIC irpack m)
+target_compile_definitions(graphs PUBLIC ${host_definitions})
+add_executable(write_graphs write_graphs.c)
+target_link_libraries(write_graphs PRIVATE graphs)
+
 add_executable(write_seeds write_seeds.c tflite_seeds.c ../tests/support/onnx_writer.c
                ../tests/support/flatbuffers_writer.c ../tests/support/tflite_writer.c)
 target_link_libraries(write_seeds PRIVATE fuzz_oracles m)
@@ -13,15 +20,15 @@ if(IRPACK_TESTS)
   set_tests_properties(write_seeds PROPERTIES FIXTURES_SETUP seeds)
 endif()
 
-foreach(target unpack onnx json tflite layout)
+foreach(target unpack onnx json tflite layout graphs)
   if(IRPACK_FUZZERS)
     file(GLOB mutator ${target}_mutator.c)
     add_executable(fuzz_${target} ${target}.c ${mutator})
-    target_link_libraries(fuzz_${target} PRIVATE fuzz_oracles PkgConfig::JANSSON -fsanitize=fuzzer)
+    target_link_libraries(fuzz_${target} PRIVATE fuzz_oracles graphs PkgConfig::JANSSON -fsanitize=fuzzer)
   endif()
   if(IRPACK_TESTS)
     add_executable(replay_${target} ${target}.c replay.c)
-    target_link_libraries(replay_${target} PRIVATE fuzz_oracles)
+    target_link_libraries(replay_${target} PRIVATE fuzz_oracles graphs)
     add_test(NAME replay_${target} COMMAND replay_${target} ${seeds} corpus docs/examples
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(replay_${target} PROPERTIES FIXTURES_REQUIRED seeds)

@@ -63,7 +63,7 @@ static irp_outputs *run(const irp_model *model, const inputs *in) {
     return outputs;
 }
 
-static void check_same_outputs(const irp_outputs *expected, const irp_outputs *found) {
+void fuzz_check_same_outputs(const irp_outputs *expected, const irp_outputs *found) {
     irp_array a, b;
     for (uint32_t i = 0; irp_get_output(expected, i, &a); i++) {
         FUZZ_ASSERT(irp_get_output(found, i, &b) && a.type.element == b.type.element);
@@ -86,7 +86,7 @@ static void check_layouts(const irp_model *model, const inputs *in, const irp_ou
         irp_outputs *found = NULL;
         irp_status status = expected ? irp_run(&converted, &request, irp_heap(), NULL, &found) : IRP_OK;
         FUZZ_ASSERT(status == IRP_OK || status == IRP_LIMIT);
-        if (found) check_same_outputs(expected, found);
+        if (found) fuzz_check_same_outputs(expected, found);
         irp_outputs_free(found);
         irp_builder_free(builder);
     }
@@ -107,7 +107,7 @@ void fuzz_execute(const irp_model *model) {
         irp_span file = fuzz_write_irp(&bound);
         FUZZ_ASSERT(fuzz_open(file, IRP_ALLOW_ALL, &bound) == IRP_OK);
         irp_outputs *folded = run(&bound, &in);
-        if (plain && folded) check_same_outputs(plain, folded);
+        if (plain && folded) fuzz_check_same_outputs(plain, folded);
         irp_outputs_free(folded);
         fuzz_free(file);
     }

@@ -3,6 +3,7 @@
 #define IRP_FUZZ_HARNESS_H
 
 #include "convert/import.h"
+#include "irpack/run.h"
 #include "tests/support/fixture.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -42,6 +43,8 @@ void fuzz_walk(const irp_model *model);
 
 /* Runs a model that came from irp_open, before and after binding its dimensions, within small budgets. */
 void fuzz_execute(const irp_model *model);
+/* Two runs gave the same bits. */
+void fuzz_check_same_outputs(const irp_outputs *expected, const irp_outputs *found);
 
 /* All that is promised of an accepted file: it opens, walks, and comes back as the same bytes from the
  * writer, the builder and the JSON form. */

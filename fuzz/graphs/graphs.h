@@ -26,13 +26,14 @@ enum {
 typedef enum { GRAPH_NO_FAULT, GRAPH_BAD_INDEX, GRAPH_ZERO_DIVISOR } graph_fault;
 
 typedef struct {
-    irp_model model; /* one entry, whose ports have distinct names and fixed shapes */
+    irp_model
+        model; /* one entry, whose ports have distinct names and fixed shapes; a few have deferred nodes */
     irp_array inputs[GRAPH_MAX_PORTS];
     uint32_t input_count;
     graph_fault fault;
-    const char *theme; /* the part of the operator table that it draws on */
-    size_t used;       /* later choices had no effect */
-    struct graph_memory *memory;
+    const char *theme;    /* the part of the operator table that it draws on */
+    size_t used;          /* later choices had no effect */
+    irp_builder *builder; /* holds the model and the inputs */
 } graph_case;
 
 /* Anything but IRP_OK is a bug, here or in the validator; the findings are then on stderr. Free *out either
