@@ -127,8 +127,8 @@ static int compare(const subcommand *command, char **operands, const settings *s
 }
 
 static const subcommand subcommands[] = {
-    {"convert", "convert IN OUT", "write the model as OUT, which ends in .irp or .json", 2, 2, WITH(LAYOUT),
-     0, on_one_model, convert},
+    {"convert", "convert IN OUT", "write the model as OUT, which ends in .irp, .onnx or .json", 2, 2,
+     WITH(LAYOUT), 0, on_one_model, convert},
     {"info", "info MODEL", "show inputs, outputs, operator counts and weight bytes", 1, 1, 0, 0, on_one_model,
      info},
     {"run", "run MODEL [[NAME=]INPUT.npy]... -o DIR",

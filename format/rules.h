@@ -168,6 +168,8 @@
       "Runtimes recompute it, and so does the import. Remove the hints, or infer them again.") \
     X(NO_SUCH_FUNCTION, "X011", OK, "A node in a domain of local functions names one of them.", \
       "It is carried as an unchecked operator. If it was meant as a call, the function is missing.") \
+    X(EXPORTABLE, "X012", UNSUPPORTED, "ONNX can express all that an exported model does.", \
+      "The model is valid, and nothing was written. docs/onnx.md lists what is refused.") \
     X(FEATURE_KNOWN, "L001", UNSUPPORTED, "Weights are stored and quantized in ways that this release reads.", \
       "Nothing is known about that tensor. Export the model without compression or custom quantization.") \
     X(MEMORY_PLAN, "L002", INVALID, "A stored memory plan has an offset for every tensor.", \

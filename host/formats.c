@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "host/impostors.h"
+#include "host/save.h"
 #include "irpack/host.h"
 
 /* Also when it is damaged or cut off, which the header check can name. */
@@ -15,11 +16,15 @@ static irp_status write_irp(const irp_model *model, irp_checker *ck, const irp_s
     return irp_write(model, sink, irp_heap(), &ck->options);
 }
 
+static irp_status save_onnx(const irp_model *model, irp_checker *ck, const char *path) {
+    return irp_save_onnx(model, ck, path, IRP_ONNX_INLINE_WEIGHTS);
+}
+
 static const irp_format formats[] = {
     {"irp", "irpack", ".irp", .recognise = looks_like_irp, .write = write_irp, .is_native = true},
     {"json", "irpack JSON", ".json", .recognise = irp_looks_like_json_form, .import = irp_import_json,
      .write = irp_export_json, .is_text = true},
-    {"onnx", "ONNX", ".onnx", .recognise = irp_looks_like_onnx, .import = irp_import_onnx,
+    {"onnx", "ONNX", ".onnx", .recognise = irp_looks_like_onnx, .import = irp_import_onnx, .save = save_onnx,
      .has_no_magic = true},
     {"tflite", "TFLite", ".tflite", "TFL3", .import = irp_import_tflite},
     {"circle", "Circle", ".circle", "CIR0", .import = irp_import_tflite},

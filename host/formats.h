@@ -13,6 +13,8 @@ typedef struct {
     bool (*recognise)(irp_span start);
     irp_importer *import;
     irp_status (*write)(const irp_model *model, irp_checker *ck, const irp_sink *sink);
+    /* Instead of `write`, where a model may be more than one file. */
+    irp_status (*save)(const irp_model *model, irp_checker *ck, const char *path);
     bool is_native;    /* it is opened, not imported */
     bool is_text;      /* other files share its extension, so folder scans leave it alone */
     bool has_no_magic; /* its recogniser can be fooled, so it is asked last */

@@ -23,13 +23,6 @@ typedef struct {
     const irp_options *options;
 } output;
 
-/* A model in a format, or else bytes. */
-typedef struct {
-    const irp_model *model;
-    const irp_format *format;
-    irp_span bytes;
-} content;
-
 /* A link is followed, as it would be by writing in place. */
 static irp_status find_target(irp_checker *ck, const char *path, output *out) {
     struct stat old;
@@ -117,18 +110,14 @@ static void pass_on(void *context, const irp_finding *finding) {
         out->options->on_finding(out->options->context, finding);
 }
 
-static irp_status save(irp_checker *ck, const content *what, output *out) {
+static irp_status save(irp_checker *ck, const irp_content *what, output *out) {
     int error = create(out);
     IRP_REQUIRE(ck, !error, READABLE, "cannot create a file in '%s': %s", IRP_NAME(irp_str(out->folder)),
                 strerror(error));
     irp_checker writer = *ck;
     writer.options.on_finding = pass_on;
     writer.options.context = out;
-    irp_status status = IRP_OK;
-    if (what->model)
-        status = what->format->write(what->model, &writer, &(irp_sink){write_at, out});
-    else
-        (void)write_at(out, 0, what->bytes.ptr, what->bytes.len);
+    irp_status status = what->write(what->context, &writer, &(irp_sink){write_at, out});
     if (!out->write_error) IRP_TRY(status);
     error = out->write_error ? out->write_error : publish(out);
     IRP_REQUIRE(ck, !error, READABLE, "cannot write: %s%s", strerror(error),
@@ -137,7 +126,7 @@ static irp_status save(irp_checker *ck, const content *what, output *out) {
     return IRP_OK;
 }
 
-static irp_status replace_file(irp_checker *ck, const char *path, const content *what) {
+irp_status irp_replace_file(irp_checker *ck, const char *path, const irp_content *what) {
     output out = {.fd = -1, .options = &ck->options};
     irp_status status = find_target(ck, path, &out);
     if (status == IRP_OK) status = save(ck, what, &out);
@@ -149,8 +138,24 @@ static irp_status replace_file(irp_checker *ck, const char *path, const content 
     return status;
 }
 
+static irp_status write_bytes(void *context, irp_checker *ck, const irp_sink *sink) {
+    const irp_span *bytes = context;
+    IRP_REQUIRE(ck, sink->write_at(sink->context, 0, bytes->ptr, bytes->len), READABLE, "cannot write");
+    return IRP_OK;
+}
+
 irp_status irp_save_bytes(irp_checker *ck, const char *path, irp_span bytes) {
-    return replace_file(ck, path, &(content){.bytes = bytes});
+    return irp_replace_file(ck, path, &(irp_content){write_bytes, &bytes});
+}
+
+typedef struct {
+    const irp_model *model;
+    const irp_format *format;
+} formatted;
+
+static irp_status write_model(void *context, irp_checker *ck, const irp_sink *sink) {
+    const formatted *what = context;
+    return what->format->write(what->model, ck, sink);
 }
 
 irp_status irp_save(const irp_model *model, const char *path, const irp_options *options) {
@@ -158,7 +163,8 @@ irp_status irp_save(const irp_model *model, const char *path, const irp_options 
     IRP_REQUIRE(&ck, model && model->entry_count > 0 && path, USAGE,
                 "irp_save needs an open model and a path");
     const irp_format *format = irp_format_by_extension(path);
-    IRP_REQUIRE(&ck, format && format->write, USAGE,
-                "the output's name must end in .irp or .json, which chooses its format");
-    return replace_file(&ck, path, &(content){model, format});
+    IRP_REQUIRE(&ck, format && (format->write || format->save), USAGE,
+                "the output's name must end in .irp, .onnx or .json, which chooses its format");
+    if (format->save) return format->save(model, &ck, path);
+    return irp_replace_file(&ck, path, &(irp_content){write_model, &(formatted){model, format}});
 }

@@ -16,6 +16,7 @@ static const struct {
     {"L002", "tests/test_tflite_graphs.c", "TEST(metadata_names_buffers_and_a_memory_plan_is_complete)"},
     {"O019", "tests/test_bind.c", "TEST(one_failing_branch_is_a_warning_and_two_are_an_error)"},
     {"Q007", "tests/test_tflite_ops.c", "TEST(integer_kernels_get_the_parameters_that_they_assume)"},
+    {"X012", "tests/test_onnx_export.c", "TEST(what_onnx_lacks_is_refused_by_name)"},
     {"R001", "tests/test_bind.c", "TEST(a_binding_must_fit_the_model)"},
     {"R002", "tests/test_executor.c", "TEST(inputs_must_fit_their_declarations)"},
     {"R003", "tests/test_executor.c", "TEST(what_has_no_kernel_or_no_data_is_refused)"},

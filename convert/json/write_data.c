@@ -1,5 +1,6 @@
 #include "convert/json/write_data.h"
 
+#include "convert/pieces.h"
 #include "validator/validate.h"
 
 enum { MAX_LISTED = 256 };
@@ -40,30 +41,11 @@ static void write_list(irp_printer *p, const irp_type *type, irp_span bytes) {
     irp_print(p, "]");
 }
 
-/* The file may have changed since it was verified, and JSON has no checksum that would show it later. */
-static bool matches_checksum(const irp_model *model, uint32_t buffer, uint64_t offset, uint8_t *bytes) {
-    if (model->private_.blobs) return true; /* a built model has none */
-    uint32_t first = irp_field(model->private_.table, IRP_TABLE_BUFFERS, buffer, IRP_BUFFER_FIRST_PIECE);
-    irp_piece piece = irp_get_piece(model, first + (uint32_t)(offset / IRP_PIECE_BYTES));
-    memset(bytes + (piece.size - piece.padding), 0, piece.padding);
-    return irp_piece_is_sound(&piece, (irp_span){bytes, piece.size});
-}
-
-static irp_status read_piece(irp_checker *ck, const irp_model *model, uint32_t buffer, uint64_t offset,
-                             uint8_t *out, size_t size) {
-    irp_blob blob = irp_get_blob(model, buffer);
-    const char *unread = irp_read_blob(&blob, offset, out, size);
-    IRP_REQUIRE(ck, !unread, READABLE, "cannot read the weights: %s", unread);
-    IRP_REQUIRE(ck, matches_checksum(model, buffer, offset, out), WEIGHTS_CHECKSUM,
-                "the %zu bytes at %" PRIu64 " in the tensor do not match their checksum", size, offset);
-    return IRP_OK;
-}
-
 static void stream_weights(irp_printer *p, const irp_model *model, uint32_t buffer, uint8_t *piece) {
     uint64_t total = irp_buffer_size(model, buffer);
     for (uint64_t offset = 0; offset < total && irp_printing(p); offset += IRP_PIECE_BYTES) {
         size_t size = (size_t)irp_min_u64(IRP_PIECE_BYTES, total - offset);
-        if (p->sink) p->status = read_piece(p->ck, model, buffer, offset, piece, size);
+        if (p->sink) p->status = irp_read_piece(p->ck, model, buffer, offset, piece, size);
         irp_print_hex_lines(p, (irp_span){piece, size}, offset, total);
     }
 }

@@ -39,6 +39,11 @@ const onnx_operator *irp_onnx_find_operator(irp_span name, uint32_t opset);
 /* Refuses an operator of the table in an opset that does not define it. Other names may be a vendor's. */
 irp_status irp_onnx_check_defined(irp_checker *ck, irp_span name, uint32_t opset);
 
+/* Whether this version has the attribute. */
+bool irp_onnx_has_attribute(const onnx_operator *row, irp_span name);
+
+/* The opset from which an operand or a result may have this element type; past the newest if it never may. */
+uint32_t irp_onnx_type_since(irp_op op, unsigned element);
 /* type_history.c: refuse element types that came to the operator after this opset. The inputs are checked as
  * the file lists them, and the results once the node has been emitted. */
 irp_status irp_onnx_check_input_types(const onnx_node *node, const onnx_operator *row, uint32_t opset);

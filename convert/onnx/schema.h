@@ -1,4 +1,4 @@
-/* The field numbers and enums of onnx.proto that the importer reads. */
+/* The field numbers and enums of onnx.proto that are read or written. */
 #ifndef IRP_CONVERT_ONNX_SCHEMA_H
 #define IRP_CONVERT_ONNX_SCHEMA_H
 
@@ -29,6 +29,8 @@ enum { MAP_KEY = 1, MAP_VALUE };
 enum { SHAPE_DIMS = 1 };
 enum { DIMENSION_VALUE = 1, DIMENSION_NAME };
 
+enum { KIND_FLOAT = 1, KIND_INT, KIND_STRING, KIND_TENSOR, KIND_GRAPH, KIND_FLOATS, KIND_INTS, KIND_STRINGS,
+       KIND_TENSORS, KIND_GRAPHS, KIND_SPARSE, KIND_SPARSES, KIND_TYPE, KIND_TYPES }; /* AttributeType */
 enum { LOCATION_DEFAULT, LOCATION_EXTERNAL };
 /* clang-format on */
 

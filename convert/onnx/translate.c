@@ -79,10 +79,11 @@ static irp_status store_by_spec(onnx_node *node, const onnx_operator *row, const
     return IRP_OK;
 }
 
-static bool lists_word(const char *words, irp_span word) {
+bool irp_onnx_has_attribute(const onnx_operator *row, irp_span name) {
+    const char *words = row->attributes;
     for (size_t length; *words; words += length + (words[length] == ' ')) {
         length = strcspn(words, " ");
-        if (irp_span_equal(word, (irp_span){(const uint8_t *)words, length})) return true;
+        if (irp_span_equal(name, (irp_span){(const uint8_t *)words, length})) return true;
     }
     return false;
 }
@@ -101,7 +102,7 @@ static irp_status check_version(const onnx_node *node, const onnx_operator *row,
                 row->name, (unsigned)row->most_outputs, opset);
     for (size_t i = 0; i < IRP_ITEM_COUNT(node->attributes, onnx_attribute); i++) {
         irp_span name = IRP_ITEMS(node->attributes, onnx_attribute)[i].name;
-        IRP_REQUIRE(ck, lists_word(row->attributes, name) || onnx_is_internal(name), ATTRIBUTE,
+        IRP_REQUIRE(ck, irp_onnx_has_attribute(row, name) || onnx_is_internal(name), ATTRIBUTE,
                     "%s has no attribute '%s' in opset %" PRIu32, row->name, IRP_NAME(name), opset);
     }
     return IRP_OK;

@@ -105,6 +105,12 @@ static uint32_t latest_addition(const addition *list, size_t count, unsigned ele
     return since;
 }
 
+uint32_t irp_onnx_type_since(irp_op op, unsigned element) {
+    uint32_t since = latest_addition(to_all, IRP_COUNT(to_all), element, 0);
+    if (op >= IRP_COUNT(by_operator)) return since;
+    return latest_addition(by_operator[op], IRP_COUNT(by_operator[0]), element, since);
+}
+
 IRP_HOT irp_status check_tensor(const onnx_node *node, const onnx_operator *row, uint32_t opset,
                                 const char *side, uint32_t position, uint32_t tensor) {
     const irp_graph *graph = &node->scope->graph->draft->view; /* its tables are always current */
@@ -112,9 +118,7 @@ IRP_HOT irp_status check_tensor(const onnx_node *node, const onnx_operator *row,
     unsigned element = irp_span_u8(irp_tensor_record(graph, tensor), IRP_TENSOR_ELEMENT);
     if (element == IRP_F32 && row->op != IRP_OP_EQUAL) return IRP_OK; /* the usual case, for speed */
     if (element == IRP_I64 && row->op == IRP_OP_TOP_K && position == 1) return IRP_OK; /* K, and Indices */
-    uint32_t since = latest_addition(to_all, IRP_COUNT(to_all), element, 0);
-    if (row->op < IRP_COUNT(by_operator))
-        since = latest_addition(by_operator[row->op], IRP_COUNT(by_operator[0]), element, since);
+    uint32_t since = irp_onnx_type_since(row->op, element);
     IRP_REQUIRE(node->scope->import->ck, since != NEVER, OPERAND_TYPE,
                 "%s %" PRIu32 " is %s, which ONNX's %s does not allow", side, position,
                 irp_element_name(element), row->name);

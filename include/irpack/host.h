@@ -32,8 +32,9 @@ const char *irp_file_format(const irp_file *file);
 /* Whether a folder scan should pick this name: it ends, in either case, in a binary format's extension. */
 bool irp_has_model_extension(const char *path);
 
-/* Writes a model in the format that the extension of `path` names: .irp or .json. The file at `path` is
- * replaced whole or not at all, whatever fails and whenever the process dies. */
+/* Writes a model in the format that the extension of `path` names: .irp, .onnx or .json. The file at `path`
+ * is replaced whole or not at all, whatever fails and whenever the process dies. A large ONNX model gets a
+ * side file, and what ONNX cannot express is IRP_UNSUPPORTED (docs/onnx.md). */
 IRP_MUST_USE irp_status irp_save(const irp_model *model, const char *path, const irp_options *options);
 
 /* Reads a NumPy .npy file (docs/executor.md). NumPy saves bf16 and the types of 8 bits or fewer that it lacks

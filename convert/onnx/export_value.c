@@ -1,0 +1,282 @@
+/* Values: their names, their types, and the data of constants. */
+#include <stdio.h>
+
+#include "convert/onnx/exporter.h"
+#include "convert/pieces.h"
+#include "format/builder.h"
+#include "format/floats.h"
+
+enum { SUFFIX_BYTES = sizeof "_4294967295", WEIGHT_ALIGNMENT = 4096 /* so that runtimes can map them */ };
+
+void *irp_onnx_alloc(irp_onnx_export *x, uint64_t count, size_t size) {
+    uint64_t total;
+    if (!onnx_going(x)) return NULL;
+    void *block = irp_mul_u64(count ? count : 1, size, &total) ? irp_builder_alloc(x->arena, total) : NULL;
+    x->out.failed = !block;
+    return block ? memset(block, 0, (size_t)total) : NULL;
+}
+
+irp_span irp_onnx_unique(irp_onnx_export *x, irp_name_map *taken, irp_span wish) {
+    if (wish.len == 0) wish = irp_str("t");
+    uint32_t stem = irp_name_map_add(x->allocator, taken, wish), place = stem;
+    irp_span name = wish;
+    size_t kept = (size_t)irp_min_u64(wish.len, IRP_MAX_NAME_BYTES - SUFFIX_BYTES);
+    while (place != IRP_NONE && irp_name_map_at(taken, place)->number != IRP_NONE) {
+        char *text = irp_onnx_alloc(x, kept + SUFFIX_BYTES, 1);
+        if (!text) return wish;
+        memcpy(text, wish.ptr, kept);
+        int digits = snprintf(text + kept, SUFFIX_BYTES, "_%" PRIu32, ++irp_name_map_at(taken, stem)->number);
+        name = (irp_span){(const uint8_t *)text, kept + (size_t)digits};
+        place = irp_name_map_add(x->allocator, taken, name);
+    }
+    if (place == IRP_NONE)
+        x->out.failed = true;
+    else
+        irp_name_map_at(taken, place)->number = 0;
+    return name;
+}
+
+irp_span irp_onnx_name(irp_onnx_export *x, onnx_value *value) {
+    if (!value || !onnx_going(x)) return IRP_EMPTY;
+    if (!value->named) value->name = irp_onnx_unique(x, &x->value_names, value->name);
+    value->named = true;
+    return value->name;
+}
+
+onnx_value *irp_onnx_value(irp_onnx_export *x, irp_span name, const irp_type *type) {
+    onnx_value *value = irp_onnx_alloc(x, 1, sizeof *value);
+    if (!value) return &x->nothing;
+    *value = (onnx_value){name, *type, .buffer = IRP_NONE};
+    return value;
+}
+
+onnx_value *irp_onnx_temporary(irp_onnx_export *x, unsigned element) {
+    return irp_onnx_value(x, IRP_EMPTY, &(irp_type){(uint8_t)element, .rank = IRP_UNKNOWN});
+}
+
+onnx_value *irp_onnx_stored(irp_onnx_export *x, irp_span name, const irp_type *type, uint32_t buffer) {
+    onnx_value *value = irp_onnx_value(x, name, type);
+    if (!onnx_going(x)) return value;
+    value->pending = true;
+    value->bytes = irp_buffer_size(x->model, buffer) ? irp_inline_buffer(x->model, buffer) : IRP_EMPTY;
+    if (!value->bytes.ptr) value->buffer = buffer;
+    return value;
+}
+
+onnx_value *irp_onnx_literal(irp_onnx_export *x, unsigned element, int rank, uint64_t count) {
+    irp_type type = {(uint8_t)element, .rank = (int16_t)rank, .dim = {(int64_t)count}};
+    uint64_t size = irp_byte_size(&type);
+    uint8_t *bytes = irp_onnx_alloc(x, size, 1);
+    onnx_value *value = irp_onnx_value(x, irp_str("c"), &type);
+    if (!onnx_going(x)) return &x->nothing;
+    value->pending = true;
+    value->bytes = (irp_span){bytes, (size_t)size};
+    return value;
+}
+
+void irp_onnx_fill(onnx_value *literal, uint64_t index, uint64_t bits) {
+    unsigned width = irp_element_bits(literal->type.element);
+    if (!literal->bytes.ptr) return;
+    uint8_t *at = (uint8_t *)literal->bytes.ptr + index * width / 8;
+    if (width >= 8)
+        irp_store(at, bits, width / 8);
+    else
+        *at |= (uint8_t)((bits & ((1U << width) - 1)) << index * width % 8);
+}
+
+onnx_value *irp_onnx_list(irp_onnx_export *x, const int64_t *items, size_t count) {
+    onnx_value *list = irp_onnx_literal(x, IRP_I64, 1, count);
+    for (size_t i = 0; i < count; i++) irp_onnx_fill(list, i, (uint64_t)items[i]);
+    return list;
+}
+
+onnx_value *irp_onnx_int(irp_onnx_export *x, int64_t value) {
+    onnx_value *scalar = irp_onnx_literal(x, IRP_I64, 0, 1);
+    irp_onnx_fill(scalar, 0, (uint64_t)value);
+    return scalar;
+}
+
+onnx_value *irp_onnx_real(irp_onnx_export *x, unsigned element, double value) {
+    onnx_value *scalar = irp_onnx_literal(x, element, 0, 1);
+    irp_onnx_fill(scalar, 0, irp_float_to_bits(element, value, false));
+    return scalar;
+}
+
+static bool is_same_type(const irp_type *a, const irp_type *b) {
+    return a->element == b->element && irp_shapes_agree(a, b);
+}
+
+/* Weights belong to the main graph, so that subgraphs that share one do not repeat it. */
+static void add_weight(irp_onnx_export *x, onnx_value *value) {
+    const onnx_value *twin = x->weight_of[value->buffer];
+    if (twin && !value->named && is_same_type(&twin->type, &value->type)) {
+        value->name = twin->name;
+        value->named = true;
+        return;
+    }
+    if (!value->named) x->weight_of[value->buffer] = value; /* a port may be replaced, so it is not shared */
+    (void)irp_onnx_name(x, value);
+    value->offset = x->weight_bytes + irp_padding(x->weight_bytes, WEIGHT_ALIGNMENT);
+    if (!irp_add_u64(value->offset, irp_buffer_size(x->model, value->buffer), &x->weight_bytes) ||
+        x->weight_bytes > INT64_MAX)
+        ONNX_FAIL(x, LIMIT, "the weights are more than a file can hold");
+    onnx_value **slot = IRP_PUSH(x->allocator, &x->weights, onnx_value *);
+    if (slot) *slot = value;
+    x->out.failed |= !slot;
+}
+
+static void need_ir_version(irp_onnx_export *x, const irp_type *type) {
+    /* The first element type of each IR version from 9 on. */
+    static const uint8_t firsts[] = {IRP_F8E4M3FN, IRP_U4, IRP_F4E2M1, IRP_F8E8M0, IRP_U2};
+    uint32_t version = 0;
+    for (uint32_t rest = type->containers; rest; rest >>= 8)
+        if ((rest & 0xFF) == IRP_OPTIONAL || (rest & 0xFF) == IRP_SPARSE) version = 8;
+    for (uint32_t i = 0; i < IRP_COUNT(firsts); i++)
+        if (type->element >= firsts[i] && type->element <= IRP_I2) version = 9 + i;
+    if (version > x->ir_version) x->ir_version = version;
+}
+
+void irp_onnx_settle(irp_onnx_export *x, onnx_value *value) {
+    if (!value || !value->pending || !onnx_going(x)) return;
+    value->pending = false;
+    if (value->buffer != IRP_NONE && value->type.element != IRP_STRING) {
+        add_weight(x, value);
+        return;
+    }
+    (void)irp_onnx_name(x, value);
+    irp_onnx_put_tensor(x, GRAPH_INITIALIZERS, value, IRP_EMPTY);
+}
+
+static void put_strings(irp_onnx_export *x, irp_span bytes, uint64_t count) {
+    irp_span text = irp_span_part(bytes, count * 8, bytes.len - count * 8), string;
+    for (uint64_t i = 0, begin = 0; i < count && onnx_going(x); i++) {
+        uint64_t end = irp_span_u64(bytes, i * 8);
+        if (end >= begin && irp_span_slice(text, begin, end - begin, &string))
+            irp_pb_put_bytes(&x->out, TENSOR_STRINGS, string);
+        else
+            ONNX_FAIL(x, STRING_TABLE, "string %" PRIu64 " ends at %" PRIu64 ", expected %" PRIu64 " to %zu",
+                      i, end, begin, text.len);
+        begin = end;
+    }
+}
+
+/* ONNX keeps strings in the message itself. */
+static void put_long_strings(irp_onnx_export *x, const onnx_value *value) {
+    uint64_t total = irp_buffer_size(x->model, value->buffer);
+    irp_vector all = {0};
+    if (total > INT32_MAX)
+        ONNX_REFUSE(x, "strings take %" PRIu64 " bytes, and protobuf holds less than 2 GiB", total);
+    for (uint64_t offset = 0; offset < total && onnx_going(x); offset += IRP_PIECE_BYTES) {
+        size_t size = (size_t)irp_min_u64(IRP_PIECE_BYTES, total - offset);
+        x->status = irp_read_piece(x->ck, x->model, value->buffer, offset, x->piece, size);
+        x->out.failed = !irp_vector_append(x->allocator, &all, (irp_span){x->piece, size});
+    }
+    put_strings(x, irp_vector_span(&all), (uint64_t)irp_element_count(&value->type));
+    irp_vector_free(x->allocator, &all);
+}
+
+void irp_onnx_put_entry(irp_onnx_export *x, uint32_t field, irp_span key, irp_span value) {
+    irp_pb_mark entry = irp_pb_open(&x->out, field);
+    irp_pb_put_bytes(&x->out, ENTRY_KEY, key);
+    irp_pb_put_bytes(&x->out, ENTRY_VALUE, value);
+    irp_pb_close(&x->out, entry);
+}
+
+static void put_external_number(irp_onnx_export *x, const char *key, uint64_t number) {
+    char text[sizeof "18446744073709551615"];
+    (void)snprintf(text, sizeof text, "%" PRIu64, number);
+    irp_onnx_put_entry(x, TENSOR_EXTERNAL, irp_str(key), irp_str(text));
+}
+
+static void put_small_data(irp_onnx_export *x, const onnx_value *value) {
+    irp_pb_put_bytes(&x->out, TENSOR_RAW, value->bytes);
+    if (value->type.element != IRP_BOOL || !onnx_going(x)) return;
+    uint8_t *flags = x->out.bytes.bytes + x->out.bytes.len - value->bytes.len;
+    for (size_t i = 0; i < value->bytes.len; i++) flags[i] = flags[i] != 0; /* ONNX has one true */
+}
+
+static void put_data(irp_onnx_export *x, const onnx_value *value, irp_span location) {
+    bool is_small = value->buffer == IRP_NONE;
+    if (value->type.element == IRP_STRING && is_small) {
+        put_strings(x, value->bytes, (uint64_t)irp_element_count(&value->type));
+    } else if (value->type.element == IRP_STRING) {
+        put_long_strings(x, value);
+    } else if (is_small) {
+        put_small_data(x, value);
+    } else if (location.len == 0) {
+        irp_pb_put_gap(&x->out, TENSOR_RAW, irp_buffer_size(x->model, value->buffer), value);
+    } else {
+        irp_onnx_put_entry(x, TENSOR_EXTERNAL, irp_str("location"), location);
+        put_external_number(x, "offset", value->offset);
+        put_external_number(x, "length", irp_buffer_size(x->model, value->buffer));
+        irp_pb_put_int(&x->out, TENSOR_LOCATION, LOCATION_EXTERNAL);
+    }
+}
+
+void irp_onnx_put_tensor(irp_onnx_export *x, uint32_t field, const onnx_value *value, irp_span location) {
+    if (!onnx_going(x)) return;
+    need_ir_version(x, &value->type);
+    irp_pb_mark tensor = irp_pb_open(&x->out, field);
+    for (int i = 0; i < value->type.rank; i++) irp_pb_put_int(&x->out, TENSOR_DIMS, value->type.dim[i]);
+    irp_pb_put_int(&x->out, TENSOR_ELEMENT, value->type.element);
+    if (value->name.len) irp_pb_put_bytes(&x->out, TENSOR_NAME, value->name);
+    put_data(x, value, location);
+    irp_pb_close(&x->out, tensor);
+}
+
+void irp_onnx_put_sparse(irp_onnx_export *x, uint32_t field, const irp_type *dense, const onnx_value *values,
+                         const onnx_value *indices) {
+    irp_pb_mark sparse = irp_pb_open(&x->out, field);
+    irp_onnx_put_tensor(x, SPARSE_VALUES, values, IRP_EMPTY);
+    irp_onnx_put_tensor(x, SPARSE_INDICES, indices, IRP_EMPTY);
+    for (int i = 0; i < dense->rank; i++) irp_pb_put_int(&x->out, SPARSE_DIMS, dense->dim[i]);
+    irp_pb_close(&x->out, sparse);
+}
+
+static void put_tensor_type(irp_onnx_export *x, uint32_t field, const irp_type *type) {
+    irp_pb_mark tensor = irp_pb_open(&x->out, field);
+    irp_pb_put_int(&x->out, TENSOR_TYPE_ELEMENT, type->element);
+    if (type->rank >= 0) {
+        irp_pb_mark shape = irp_pb_open(&x->out, TENSOR_TYPE_SHAPE);
+        for (int i = 0; i < type->rank; i++) {
+            irp_pb_mark dim = irp_pb_open(&x->out, SHAPE_DIMS);
+            if (type->dim[i] >= 0) irp_pb_put_int(&x->out, DIMENSION_VALUE, type->dim[i]);
+            if (type->dim[i] < IRP_UNKNOWN)
+                irp_pb_put_bytes(&x->out, DIMENSION_NAME,
+                                 irp_symbol_name(x->model, (uint32_t)IRP_SYMBOL_DIM(type->dim[i])));
+            irp_pb_close(&x->out, dim);
+        }
+        irp_pb_close(&x->out, shape);
+    }
+    irp_pb_close(&x->out, tensor);
+}
+
+void irp_onnx_put_type(irp_onnx_export *x, uint32_t field, const irp_type *type) {
+    irp_pb_mark marks[2 * IRP_MAX_CONTAINERS + 1];
+    size_t depth = 0;
+    uint32_t rest = type->containers;
+    need_ir_version(x, type);
+    marks[depth++] = irp_pb_open(&x->out, field);
+    for (; rest && (rest & 0xFF) != IRP_SPARSE; rest >>= 8) {
+        bool is_map = rest & IRP_MAP;
+        marks[depth++] = irp_pb_open(&x->out, is_map                          ? TYPE_MAP
+                                              : (rest & 0xFF) == IRP_SEQUENCE ? TYPE_SEQUENCE
+                                                                              : TYPE_OPTIONAL);
+        if (is_map) irp_pb_put_int(&x->out, MAP_KEY, (rest & 0xFF) - IRP_MAP);
+        marks[depth++] = irp_pb_open(&x->out, is_map ? MAP_VALUE : WRAPPER_TYPE);
+    }
+    if (type->element == IRP_RESOURCE || rest > IRP_SPARSE)
+        ONNX_REFUSE(x, "ONNX has no type %s", IRP_TYPE(x->ck, type));
+    else if (type->element == IRP_OPAQUE)
+        irp_pb_put_bytes(&x->out, TYPE_OPAQUE, IRP_EMPTY);
+    else if (type->element != IRP_UNTYPED || type->rank >= 0 || rest)
+        put_tensor_type(x, rest ? TYPE_SPARSE : TYPE_TENSOR, type);
+    while (depth) irp_pb_close(&x->out, marks[--depth]);
+}
+
+void irp_onnx_declare(irp_onnx_export *x, uint32_t field, onnx_value *value, const irp_type *type) {
+    irp_pb_mark info = irp_pb_open(&x->out, field);
+    irp_pb_put_bytes(&x->out, VALUE_NAME, irp_onnx_name(x, value));
+    if (type->element != IRP_UNTYPED) irp_onnx_put_type(x, VALUE_TYPE, type);
+    irp_pb_close(&x->out, info);
+}
