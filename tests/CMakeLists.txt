@@ -16,6 +16,8 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
+target_link_libraries(test_graphs PRIVATE graphs fuzz_oracles)
+
 add_executable(layout_paths layout/paths.c)
 target_link_libraries(layout_paths PRIVATE test_support)
 add_test(NAME layout_paths COMMAND layout_paths)

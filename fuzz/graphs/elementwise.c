@@ -2,8 +2,6 @@
 #include "format/floats.h"
 #include "fuzz/graphs/generator.h"
 
-static const facts truths = {0, 1, 1, 0};
-
 static void yield_like(node *n, facts known) {
     yield(n, n->in[0]->type.element, &n->in[0]->type, known);
 }

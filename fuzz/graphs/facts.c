@@ -1,6 +1,8 @@
 /* Interval arithmetic that also tracks whether a value is exact. */
 #include "fuzz/graphs/generator.h"
 
+const facts truths = {0, 1, 1, 0};
+
 double magnitude(facts a) {
     return fmax(fabs(a.low), fabs(a.high));
 }
@@ -45,7 +47,7 @@ facts mean_of(facts a) {
 }
 
 facts stored_as(unsigned element, facts a) {
-    if (element == IRP_BOOL) return whole_numbers(0, 1);
+    if (element == IRP_BOOL) return truths;
     if (is_whole(element)) {
         int64_t least, greatest;
         irp_integer_range(element, &least, &greatest);

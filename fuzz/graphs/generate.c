@@ -5,12 +5,13 @@
 
 #define COMMON_TYPES (IRP_T(F32) | IRP_INDICES | IRP_T(BOOL))
 #define BYTE_TYPES (IRP_T(U8) | IRP_T(I8))
-#define RUNNABLE_TYPES (IRP_STORABLE & ~(IRP_T(C64) | IRP_T(C128))) /* the executor has no complex numbers \
-                                                                     */
+#define RUNNABLE_TYPES \
+    (IRP_STORABLE & ~(IRP_T(C64) | IRP_T(C128))) /* the executor has no complex numbers \
+                                                  */
 #define BLOCKABLE_TYPES (RUNNABLE_TYPES & ~(IRP_T(STRING) | IRP_SMALL_INTEGERS | IRP_T(F4E2M1)))
 
 enum { STATIC_KINDS = ARITHMETIC | MOVES | REDUCTIONS | WINDOWS | MATRICES };
-enum { ALL_KINDS = STATIC_KINDS | QUANTIZERS | RECURRENCES | CALLS | RARITIES };
+enum { ALL_KINDS = STATIC_KINDS | QUANTIZERS | RECURRENCES | CALLS | RARITIES | RARE_CALLS };
 
 static const struct theme {
     const char *name;
@@ -27,14 +28,14 @@ static const struct theme {
     {"quantizers", 1, QUANTIZERS | TAGS, COMMON_TYPES | BYTE_TYPES},
     {"quantized", 1, STATIC_KINDS | SCALES | TAGS, IRP_T(F32)},
     {"control", 1, CALLS | RECURRENCES | ACTIVATIONS, COMMON_TYPES},
+    {"rarities", 1, RARITIES | RARE_CALLS | ACTIVATIONS | QUANTIZERS, RUNNABLE_TYPES},
     {"blocked", 1, ALL_KINDS | IMAGES | TAGS | BLOCKS | SCALES, BLOCKABLE_TYPES},
     {"anything", 2, ALL_KINDS | TAGS, RUNNABLE_TYPES},
 };
 
-static const recipe *const cookbook[] = {
-    elementwise_recipes, movement_recipes, indexing_recipes,
-    reduction_recipes,   window_recipes,   matrix_recipes,
-};
+static const recipe *const cookbook[] = {elementwise_recipes, movement_recipes,  indexing_recipes,
+                                         reduction_recipes,   window_recipes,    matrix_recipes,
+                                         quantizing_recipes,  recurrent_recipes, control_recipes};
 
 _Noreturn void out_of_memory(void) {
     (void)fputs("the graph generator is out of memory\n", stderr);
@@ -51,7 +52,8 @@ static const struct theme *draw_theme(generator *g) {
 
 static const recipe *draw_recipe(generator *g) {
     const recipe *allowed[256]; /* as many as one choice can tell apart */
-    unsigned count = 0, features = g->depth < MOST_DEPTH ? g->features : g->features & ~(unsigned)CALLS;
+    unsigned count = 0,
+             features = g->depth < MOST_DEPTH ? g->features : g->features & ~(unsigned)(CALLS | RARE_CALLS);
     for (size_t i = 0; i < IRP_COUNT(cookbook); i++)
         for (const recipe *r = cookbook[i]; r->make; r++)
             for (unsigned copy = 0; r->kinds & features && copy <= r->extra_weight; copy++)

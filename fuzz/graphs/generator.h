@@ -14,8 +14,8 @@
 enum {
     MOST_VALUES = 1024,
     MOST_ELEMENTS = 512, /* of an operand; a result may have some times as many */
-    MOST_OPERANDS = 64,
-    MOST_CAPTURES = 16,
+    MOST_OPERANDS = 96,
+    MOST_CAPTURES = 48,
     MOST_DEPTH = 2 /* of subgraphs */
 };
 
@@ -58,7 +58,8 @@ enum {
     TAGS = 1 << 10,
     BLOCKS = 1 << 11,
     SCALES = 1 << 12, /* quantized tensors */
-    IMAGES = 1 << 13  /* new tensors have rank 4 where they can */
+    IMAGES = 1 << 13, /* new tensors have rank 4 where they can */
+    RARE_CALLS = 1 << 14
 };
 
 typedef struct {
@@ -144,6 +145,7 @@ int64_t either_end(generator *g, int64_t place, int64_t size);
 ints either_ends(generator *g, ints axes, int rank);
 
 /* facts.c */
+extern const facts truths;
 double magnitude(facts a);
 facts whole_numbers(double low, double high);
 facts inexact(double low, double high, double error);

@@ -4,6 +4,7 @@
 #include "fuzz/graphs/generator.h"
 
 enum { USUAL_LIMIT = 1024, MOST_RANK = 6, MOST_FRESH_ELEMENTS = 160 };
+enum { ENOUGH_CAPTURES = 4 }; /* the node that is under way may still add its own */
 
 /* A value that may be further off than this feeds no other node. */
 static const double tolerable_error = 2e-5;
@@ -85,7 +86,7 @@ static bool suits(const generator *g, const value *v, const need *wanted) {
     if (v->type.layout == IRP_NC4HW4 && !wanted->blocked) return false;
     if (irp_is_filter_order(v->type.layout) && wanted->upright) return false;
     for (unsigned depth = g->depth; depth > v->depth; depth--)
-        if (g->scopes[depth].capture_count >= MOST_CAPTURES / 2) return false;
+        if (g->scopes[depth].capture_count >= ENOUGH_CAPTURES) return false;
     return shape_suits(&v->type, wanted) && (g->wild ? !wanted->strict : facts_suit(v->known, wanted));
 }
 
