@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "convert/onnx/export.h"
 #include "irpack/host.h"
 #include "validator/validate.h"
 
@@ -125,6 +126,30 @@ static void check_json_form(const irp_model *model, irp_span file) {
     fuzz_free(input.bytes);
 }
 
+/* Whatever exports imports again. Import knows more than we do of unchecked ONNX operators, and it folds
+ * shape arithmetic, which may show a deferred node to be faulty. */
+static void check_onnx_export(const irp_model *model) {
+    fuzz_findings seen;
+    irp_options options = fuzz_collect(&seen, 0);
+    irp_checker ck = irp_checker_make(&options);
+    irp_vector bytes = {0};
+    irp_onnx_export *export;
+    irp_status status = irp_onnx_plan(model, &ck, irp_heap(), &export);
+    if (status == IRP_OK) status = irp_onnx_write_model(export, &ck, IRP_EMPTY, &(irp_sink){append, &bytes});
+    irp_onnx_export_free(export);
+    FUZZ_ASSERT(status == seen.status);
+    if (status == IRP_OK) {
+        irp_input input = {.bytes = irp_vector_span(&bytes)};
+        fuzz_import again;
+        FUZZ_ASSERT(irp_looks_like_onnx(irp_span_part(input.bytes, 0, irp_min_u64(input.bytes.len, 4096))));
+        status = fuzz_import_run(irp_import_onnx, &input, &again);
+        FUZZ_ASSERT(status != IRP_INVALID || model->node_count[IRP_DEFERRED] ||
+                    model->node_count[IRP_UNCHECKED]);
+        fuzz_import_free(&again);
+    }
+    irp_vector_free(irp_heap(), &bytes);
+}
+
 void fuzz_check_file(irp_span file, irp_model *model) {
     FUZZ_ASSERT(fuzz_open(file, IRP_ALLOW_ALL, model) == IRP_OK && model->weights_verified);
     fuzz_walk(model);
@@ -132,6 +157,7 @@ void fuzz_check_file(irp_span file, irp_model *model) {
     fixture rebuilt = fixture_rebuild(model);
     FUZZ_ASSERT(equals_then_free(fixture_span(&rebuilt), file));
     check_json_form(model, file);
+    check_onnx_export(model);
     fuzz_execute(model);
 }
 

@@ -233,7 +233,10 @@ static onnx_value *adapt(irp_onnx_export *x, onnx_step *step) {
     case IRP_OP_QUANTIZE_LINEAR:
     case IRP_OP_DEQUANTIZE_LINEAR: adapt_quantizing(x, step); break;
     case IRP_OP_BATCH_NORMALIZATION: adapt_batch_norm(x, step); break;
-    case IRP_OP_PAD: need_opset(step, irp_onnx_get(step, "mode") == PAD_WRAP, 19); break;
+    case IRP_OP_POW: need_opset(step, step->in[1]->type.element == IRP_BF16, 15); break;
+    case IRP_OP_PAD:
+        need_opset(step, irp_onnx_get(step, "mode") == PAD_WRAP, 19);
+        return is_empty(step->in[1]) ? step->in[0] : NULL;
     case IRP_OP_SCATTER_ND: need_opset(step, irp_onnx_get(step, "reduction") >= SCATTER_MAX, 18); break;
     case IRP_OP_SQUEEZE:
     case IRP_OP_UNSQUEEZE: return is_empty(step->in[1]) ? step->in[0] : NULL;
