@@ -172,7 +172,7 @@ static void append_walk(generator *g, ints *regions, const int64_t sizes[3], int
     for (int i = 3; i-- > 0;) {
         int64_t steps = sizes[i] > 1 ? sizes[i] - 1 : 0;
         strides[i] = ONE_OF(g, 1, 1, 2, 3, 6, 0);
-        if (strides[i] * steps > room) strides[i] = room / steps;
+        if (steps && strides[i] * steps > room) strides[i] = room / steps;
         room -= strides[i] * steps;
         if (!one_in(g, 4)) continue;
         back += strides[i] * steps;

@@ -138,7 +138,7 @@ value *yield_tagged(node *n, const irp_type *type, facts known) {
 
 static uint8_t result_tag(const node *n) {
     const irp_op_info *row = irp_get_op(n->op);
-    if (row->flags & IRP_OP_CALLS || !n->input_count) return IRP_PLAIN;
+    if (row->flags & IRP_OP_CALLS || !n->in[0]) return IRP_PLAIN;
     for (uint32_t i = 0; i < n->input_count; i++)
         if (n->in[i] && n->in[i]->type.layout == IRP_NC4HW4) return IRP_NC4HW4;
     uint8_t first = n->in[0]->type.layout;
