@@ -12,7 +12,8 @@
 typedef struct {
     const char *folder;
     irp_layout layout; /* IRP_PLAIN changes none */
-    irp_trial trial;   /* its budgets are also those of a run */
+    irp_codegen codegen;
+    irp_trial trial; /* its budgets are also those of a run */
 } settings;
 
 static bool parse_whole(const char *text, uint64_t *number) {
@@ -35,7 +36,18 @@ static bool parse_layout(const char *text, irp_layout *layout) {
 }
 
 /* The options that only some commands take. */
-typedef enum { OUTPUT, LAYOUT, SEED, RTOL, ATOL, MAX_MEMORY, MAX_STEPS, OWN_OPTION_COUNT } own_option;
+typedef enum {
+    OUTPUT,
+    LAYOUT,
+    SEED,
+    RTOL,
+    ATOL,
+    MAX_MEMORY,
+    MAX_STEPS,
+    NAME,
+    NO_FUSE,
+    OWN_OPTION_COUNT
+} own_option;
 #define WITH(option) (1U << (option))
 #define BUDGETS (WITH(MAX_MEMORY) | WITH(MAX_STEPS))
 
@@ -43,7 +55,7 @@ typedef enum { OUTPUT, LAYOUT, SEED, RTOL, ATOL, MAX_MEMORY, MAX_STEPS, OWN_OPTI
 #define A_TOLERANCE "a tolerance is a number of 0 or more, as in 0.001 or 1e-3, not"
 
 static const struct {
-    const char *name, *form, *summary, *complaint;
+    const char *name, *form, *summary, *complaint; /* only an option with a value has a complaint */
 } own_options[OWN_OPTION_COUNT] = {
     [OUTPUT] = {"output", "-o, --output DIR", "the folder for the outputs, created if need be",
                 "-o DIR needs a folder's name, not"},
@@ -56,7 +68,10 @@ static const struct {
     [MAX_MEMORY] = {"max-memory", "--max-memory N", "the most bytes to hold at once (default: 4294967296)",
                     A_BUDGET},
     [MAX_STEPS] = {"max-steps", "--max-steps N", "roughly, the most arithmetic operations (default: 2^38)",
-                   A_BUDGET}};
+                   A_BUDGET},
+    [NAME] = {"name", "--name NAME", "names the files and their identifiers (default: model)",
+              "--name needs a C identifier, not"},
+    [NO_FUSE] = {"no-fuse", "--no-fuse", "give each element-wise operator a loop of its own"}};
 
 static bool parse_option(own_option option, const char *text, settings *s) {
     switch (option) {
@@ -67,6 +82,8 @@ static bool parse_option(own_option option, const char *text, settings *s) {
     case ATOL: return parse_tolerance(text, &s->trial.atol);
     case MAX_MEMORY: return parse_whole(text, &s->trial.max_memory) && s->trial.max_memory > 0;
     case MAX_STEPS: return parse_whole(text, &s->trial.max_steps) && s->trial.max_steps > 0;
+    case NAME: s->codegen.name = text; return *text;
+    case NO_FUSE: s->codegen.no_fuse = true; return true;
     default: return false;
     }
 }
@@ -100,6 +117,18 @@ static irp_status execute(const irp_file *file, char **operands, const settings 
                           const irp_options *options) {
     run_settings wanted = {s->folder, s->trial.max_memory, s->trial.max_steps};
     return run_model(irp_file_model(file), operands, &wanted, options);
+}
+
+static irp_status generate(const irp_file *file, char **operands, const settings *s,
+                           const irp_options *options) {
+    char *inside;
+    if (asprintf(&inside, "%s/", s->folder) < 0) return command_no_memory();
+    irp_report_begin(options->context, operands[0]);
+    irp_status status = create_folders(inside);
+    if (status == IRP_OK) status = irp_generate_c(irp_file_model(file), s->folder, &s->codegen, options);
+    irp_report_end(options->context, status, NULL);
+    free(inside);
+    return status;
 }
 
 typedef struct subcommand {
@@ -137,6 +166,8 @@ static const subcommand subcommands[] = {
     {"compare", "compare MODEL_A MODEL_B [[NAME=]INPUT.npy]...",
      "run both on the same inputs, and name the first tensor that differs", 2, INT_MAX,
      WITH(SEED) | WITH(RTOL) | WITH(ATOL) | BUDGETS, 0, compare},
+    {"codegen", "codegen MODEL -o DIR", "write the model as C99, in DIR/NAME.h and DIR/NAME.c", 1, 1,
+     WITH(OUTPUT) | WITH(NAME) | WITH(NO_FUSE), WITH(OUTPUT), on_one_model, generate},
     {0}};
 
 static int help(void) {
@@ -181,8 +212,10 @@ static int run(int argc, char **argv) {
                                     BINDING_OPTIONS,
                                     {0}};
     for (int o = 0; o < OWN_OPTION_COUNT; o++)
-        long_options[o] = (struct option){own_options[o].name, required_argument, NULL, OPTION_OWN + o};
-    settings s = {.trial = IRP_TRIAL_INIT};
+        long_options[o] =
+            (struct option){own_options[o].name, own_options[o].complaint ? required_argument : no_argument,
+                            NULL, OPTION_OWN + o};
+    settings s = {.codegen = IRP_CODEGEN_INIT, .trial = IRP_TRIAL_INIT};
     unsigned given = 0;
     for (int option; (option = getopt_long(argc, argv, ":ho:", long_options, NULL)) != -1;) {
         if (option == OPTION_HELP) return help();

@@ -10,8 +10,7 @@
 
 enum { NEW_FOLDER_MODE = 0777 };
 
-/* Creates each folder that `path` leads through. */
-static irp_status create_folders(char *path) {
+irp_status create_folders(char *path) {
     for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
         if (mkdir(path, NEW_FOLDER_MODE) == 0 || errno == EEXIST) continue;

@@ -13,4 +13,7 @@ typedef struct {
 irp_status run_model(const irp_model *model, char **operands, const run_settings *settings,
                      const irp_options *options);
 
+/* Creates each folder that `path` leads through. A failure has been printed. */
+irp_status create_folders(char *path);
+
 #endif

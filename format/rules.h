@@ -190,6 +190,8 @@
       "The fault is not in the model. Write each input with numpy.save, as numbers, str or bytes.") \
     X(COMPARABLE, "R006", MISUSE, "Compared models have inputs and outputs that pair, and inputs that can be made.", \
       "The fault is in neither model. Bind open dimensions, or give the inputs as .npy files.") \
+    X(GENERATABLE, "R007", UNSUPPORTED, "The C generator supports each operator and type, and every shape is static.", \
+      "The model may still be valid and run; docs/codegen.md lists what becomes C.") \
     X(ALL_PROVED, "P001", INVALID, "Every node is proved, unless the caller allows deferred ones.", \
       "Give the inputs fixed shapes, or pass IRP_ALLOW_DEFERRED.") \
     X(ALL_CHECKED, "P002", INVALID, "Every node has a rule, unless the caller allows unchecked ones.", \

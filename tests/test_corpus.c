@@ -21,6 +21,7 @@ static const struct {
     {"R002", "tests/test_executor.c", "TEST(inputs_must_fit_their_declarations)"},
     {"R003", "tests/test_executor.c", "TEST(what_has_no_kernel_or_no_data_is_refused)"},
     {"R004", "tests/test_executor.c", "TEST(each_budget_holds_to_its_last_unit)"},
+    {"R007", "tests/test_codegen.c", "TEST(an_unknown_operator_is_refused_by_name_and_not_skipped)"},
     {"R006", "tests/test_compare.c", "TEST(ports_pair_by_name_and_then_by_position)"},
     {"R005", "tests/test_npy.c", "TEST(a_faulty_file_is_refused_by_name)"},
     {"X002", "tests/test_corpus.c", "TEST(an_onnx_file_of_2_gib_is_too_long_for_protobuf)"},

@@ -3,6 +3,7 @@
 #define IRPACK_IRPACK_H
 
 #include "irpack/build.h"
+#include "irpack/codegen.h"
 #include "irpack/compare.h"
 #include "irpack/host.h"
 #include "irpack/layout.h"

@@ -65,20 +65,26 @@ bool irp_raster_region(const irp_call *call, size_t index, irp_region *region) {
 }
 
 /* A place is linear in each level's counter, so the extremes lie at the corners. No size is 0. */
-static irp_status check_view(irp_call *call, size_t index, const int64_t size[IRP_REGION_LEVELS],
+static irp_status check_view(irp_checker *ck, size_t index, const int64_t size[IRP_REGION_LEVELS],
                              const irp_region_view *view, const char *verb, const irp_type *tensor) {
     int64_t lowest = view->offset, highest = view->offset, count = irp_element_count(tensor), reach;
     for (int level = 0; level < IRP_REGION_LEVELS; level++) {
         int64_t *extreme = view->stride[level] < 0 ? &lowest : &highest;
-        IRP_REQUIRE(call->ck,
+        IRP_REQUIRE(ck,
                     irp_mul_i64(size[level] - 1, view->stride[level], &reach) &&
                         irp_add_i64(*extreme, reach, extreme),
                     INDEX_RANGE, "region %zu %s at places that overflow", index, verb);
     }
-    IRP_REQUIRE(call->ck, lowest >= 0 && (count < 0 || highest < count), INDEX_RANGE,
+    IRP_REQUIRE(ck, lowest >= 0 && (count < 0 || highest < count), INDEX_RANGE,
                 "region %zu %s elements %" PRId64 " to %" PRId64 ", outside %s", index, verb, lowest, highest,
-                IRP_TYPE(call->ck, tensor));
+                IRP_TYPE(ck, tensor));
     return IRP_OK;
+}
+
+irp_status irp_check_region_bounds(irp_checker *ck, size_t index, const irp_region *region,
+                                   const irp_type *source, const irp_type *destination) {
+    IRP_TRY(check_view(ck, index, region->size, &region->source, "reads", source));
+    return check_view(ck, index, region->size, &region->destination, "writes", destination);
 }
 
 static irp_status check_region(irp_call *call, size_t index, const irp_region *region, const irp_type *y) {
@@ -95,8 +101,7 @@ static irp_status check_region(irp_call *call, size_t index, const irp_region *r
     if (copies == 0) return IRP_OK;
     irp_operand source;
     call->load(call, (uint32_t)region->input, false, &source);
-    IRP_TRY(check_view(call, index, region->size, &region->source, "reads", &source.type));
-    return check_view(call, index, region->size, &region->destination, "writes", y);
+    return irp_check_region_bounds(call->ck, index, region, &source.type, y);
 }
 
 static irp_status rule_raster(irp_call *call) {

@@ -49,6 +49,9 @@ typedef struct {
 
 /* Raster's region `index`. False past the last. */
 bool irp_raster_region(const irp_call *call, size_t index, irp_region *region);
+/* Every place that a region reads and writes lies inside its tensor. None of its sizes is 0. */
+irp_status irp_check_region_bounds(irp_checker *ck, size_t index, const irp_region *region,
+                                   const irp_type *source, const irp_type *destination);
 
 /* For the rules. */
 
