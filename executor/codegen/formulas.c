@@ -34,6 +34,24 @@ static void assign_real(const formula *f, const char *value) {
     assign(f, irp_c_from_real(f->result_element).text);
 }
 
+/* The result becomes `other` if it compares so with it. A conditional would let GCC branch on the data, and
+ * keep it from vectorizing a fused loop. */
+static void replace_if(const formula *f, char comparison, const char *other) {
+    unsigned bits = irp_element_bits(f->element);
+    const char *v = f->result.text;
+    irp_c_line(f->g, "{");
+    irp_c_line(f->g, "union { %s value; uint%u_t bits; } x = {%s}, y = {%s};", irp_c_type(f->element), bits,
+               v, other);
+    irp_c_line(f->g, "x.bits ^= (x.bits ^ y.bits) & (uint%u_t)-(x.value %c y.value);", bits, comparison);
+    assign(f, "x.value");
+    irp_c_close(f->g, f->g->depth - 1);
+}
+
+static void relu(const formula *f) {
+    assign(f, "a");
+    replace_if(f, '<', "0");
+}
+
 static void gelu(const formula *f) {
     assign(f, flag(f, 0) ? "a / 2.0 * (1 + tanh(0.7978845608028654 * (a + 0.044715 * a * a * a)))"
                          : "a / 2.0 * (1 + erf(a / 1.4142135623730951))");
@@ -51,8 +69,9 @@ static void clip(const formula *f) {
         irp_c_line(f->g, "%s b = %s;", type, irp_c_least(f->element));
     if (irp_index_at(f->node->inputs, 2) == IRP_NONE)
         irp_c_line(f->g, "%s c = %s;", type, irp_c_greatest(f->element));
-    irp_c_line(f->g, "const %s raised = a < b ? b : a;", type);
-    assign(f, "raised > c ? c : raised");
+    assign(f, "a");
+    replace_if(f, '<', "b");
+    replace_if(f, '>', "c");
 }
 
 static void is_inf(const formula *f) {
@@ -144,7 +163,7 @@ static const struct {
     [IRP_OP_COS] = {"cos(a)"},
     [IRP_OP_TANH] = {"tanh(a)"},
     [IRP_OP_SIGMOID] = {"1 / (1 + exp(-a))"},
-    [IRP_OP_RELU] = {"a < 0 ? 0 : a"},
+    [IRP_OP_RELU] = {.write = relu},
     [IRP_OP_LEAKY_RELU] = {"a < 0 ? alpha * a : a"},
     [IRP_OP_PRELU] = {"a < 0 ? b * a : a", "a < 0 ? (uint64_t)b * (uint64_t)a : (uint64_t)a", "(void)b, a"},
     [IRP_OP_ELU] = {"a < 0 ? alpha * expm1(a) : a"},
