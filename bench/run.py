@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 import onnx
 
-from bench import inputs, layouts
+from bench import chain, inputs, layouts
 from bench.detection import judge, judge_tflite, other_than, table
 from bench.inputs import MIB, once
 from bench.measure import best_times, onnx_checker, peak_memory, run, whole_process
@@ -208,6 +208,11 @@ def tflite(bench: Bench) -> Iterator[Figure]:
         yield Figure(what, len(cases), "at most", 0, "", " ".join(cases))
 
 
+def fusion(bench: Bench) -> Iterator[Figure]:
+    unfused, fused = chain.times(bench.irpack, bench.folder.resolve(), bench.rounds)
+    yield Figure("Generated C, unfused / fused", unfused / fused, "at least", 3, "x", times(unfused, fused))
+
+
 def layout(bench: Bench) -> Iterator[Figure]:
     contest = layouts.Contest(bench.folder.resolve(), bench.rounds)
     for threads in (1, 2):
@@ -226,7 +231,19 @@ def layout(bench: Bench) -> Iterator[Figure]:
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     benchmark.__name__: benchmark
-    for benchmark in (weights, nodes, scaling, memory, executor, layout, verifier, framing, detection, tflite)
+    for benchmark in (
+        weights,
+        nodes,
+        scaling,
+        memory,
+        executor,
+        fusion,
+        layout,
+        verifier,
+        framing,
+        detection,
+        tflite,
+    )
 }
 
 
