@@ -152,3 +152,12 @@ def test_node_test_comes_back(folder: Path, tmp_path: Path) -> None:
     except Exception:
         pytest.skip("it exports and is valid; onnxruntime does not run the original")
     assert_same_results(source, target, inputs)
+
+
+def test_scan_may_give_back_its_slices(tmp_path: Path) -> None:
+    source = tmp_path / "scan.onnx"
+    text = """<ir_version: 8, opset_import: ["": 16]> g (float[3] x) => (float[3] y) {
+        y = Scan <num_scan_inputs = 1, body = body (float slice) => (float slice) {}> (x) }"""
+    onnx.save(onnx.parser.parse_model(text), source)
+    (y,) = onnxruntime_session(exported(source, tmp_path)).run(None, {"x": np.float32([5, 6, 7])})
+    assert y.tolist() == [5, 6, 7]
