@@ -93,8 +93,13 @@ static value *add_carried_input(generator *g, const value *first) {
 }
 
 static value *advance(generator *g, value *state) {
-    return add_binary(g, IRP_OP_ADD, state,
-                      find_value(g, small_number(1U << state->type.element, &state->type)));
+    value *increment = find_value(g, small_number(1U << state->type.element, &state->type));
+    /* Saturating at a finer scale would take the sum off the grid of `carried`. */
+    unsigned features = g->features;
+    if (!g->wild) g->features &= ~(unsigned)SCALES;
+    value *sum = add_binary(g, IRP_OP_ADD, state, increment);
+    g->features = features;
+    return sum;
 }
 
 static void yield_stacked(node *n, const value *part, int axis, int64_t count) {
