@@ -3,6 +3,7 @@
 #define IRP_TESTS_FIXTURE_H
 
 #include "format/reader.h"
+#include "irpack/build.h"
 
 /* Recomputes, in place, the checksums of the pieces, the tables and the header, so that they cannot mask
  * another rule. It takes any bytes, and repairs the checksums that it can find; nothing else changes. */
@@ -32,6 +33,10 @@ fixture fixture_write(const irp_model *model);
 /* The file that a builder makes of what the getters give (rebuild.c). irp_write copies the tables, so only
  * this shows a byte that no field determines. */
 fixture fixture_rebuild(const irp_model *model);
+/* Its parts, for a builder that has the model's buffers and symbols. The second leaves the graph open, and
+ * has nodes read tensor read_instead[t] for t, if that is not NULL. */
+void fixture_copy_graph(irp_builder *builder, const irp_graph *graph);
+irp_draft *fixture_copy_nodes(irp_builder *builder, const irp_graph *graph, const uint32_t *read_instead);
 
 /* An allocator on the heap that keeps accounts, and can refuse. Start from zero. */
 typedef struct {

@@ -8,13 +8,16 @@ static void *room_for(irp_builder *builder, uint64_t count, size_t size) {
     return room;
 }
 
-static irp_indices decode(irp_builder *builder, irp_span list) {
+static irp_indices decode(irp_builder *builder, irp_span list, const uint32_t *instead) {
     uint32_t count = irp_index_count(list), *at = room_for(builder, count, sizeof *at);
-    for (uint32_t i = 0; i < count; i++) at[i] = irp_u32_at(list, i);
+    for (uint32_t i = 0; i < count; i++) {
+        at[i] = irp_u32_at(list, i);
+        if (instead && at[i] != IRP_NONE) at[i] = instead[at[i]];
+    }
     return (irp_indices){at, count};
 }
 
-static void rebuild_graph(irp_builder *builder, const irp_graph *graph) {
+irp_draft *fixture_copy_nodes(irp_builder *builder, const irp_graph *graph, const uint32_t *read_instead) {
     irp_draft *draft = irp_begin_graph(builder, graph->name);
     irp_tensor tensor;
     for (uint32_t t = 0; irp_get_tensor(graph, t, &tensor); t++) irp_add_tensor(draft, &tensor);
@@ -23,11 +26,15 @@ static void rebuild_graph(irp_builder *builder, const irp_graph *graph) {
         irp_attribute *attributes = room_for(builder, node.attribute_count, sizeof *attributes);
         for (uint32_t a = 0; a < node.attribute_count; a++)
             fixture_need(irp_get_attribute(graph, n, a, &attributes[a]), "a getter failed");
-        irp_add_node(draft, node.op, node.name, decode(builder, node.inputs), decode(builder, node.outputs),
-                     attributes, node.attribute_count);
+        irp_add_node(draft, node.op, node.name, decode(builder, node.inputs, read_instead),
+                     decode(builder, node.outputs, NULL), attributes, node.attribute_count);
     }
-    irp_end_graph(draft, decode(builder, graph->inputs), graph->capture_count,
-                  decode(builder, graph->outputs));
+    return draft;
+}
+
+void fixture_copy_graph(irp_builder *builder, const irp_graph *graph) {
+    irp_end_graph(fixture_copy_nodes(builder, graph, NULL), decode(builder, graph->inputs, NULL),
+                  graph->capture_count, decode(builder, graph->outputs, NULL));
 }
 
 static void rebuild_entry(irp_builder *builder, const irp_model *model, uint32_t index) {
@@ -55,7 +62,7 @@ fixture fixture_rebuild(const irp_model *model) {
     for (uint32_t i = 0; i < model->symbol_count; i++) irp_add_symbol(builder, irp_symbol_name(model, i));
     for (uint32_t i = 0; i < model->buffer_count; i++)
         irp_add_buffer(builder, irp_buffer_data(model, i), (size_t)irp_buffer_size(model, i));
-    for (uint32_t i = 0; irp_get_graph(model, i, &graph); i++) rebuild_graph(builder, &graph);
+    for (uint32_t i = 0; irp_get_graph(model, i, &graph); i++) fixture_copy_graph(builder, &graph);
     for (uint32_t i = 0; i < model->entry_count; i++) rebuild_entry(builder, model, i);
 
     irp_options options = IRP_OPTIONS_INIT;
