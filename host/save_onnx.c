@@ -20,8 +20,8 @@ typedef struct {
     char *target, *folder; /* links resolved */
     DIR *listing;          /* NULL if the folder cannot be read */
     const char *model_name;
-    size_t stem;                /* how much of the model's name begins its side files' names */
-    char side_name[NAME_BYTES]; /* empty if there is no side file */
+    size_t stem;     /* how much of the model's name begins its side files' names */
+    char *side_name; /* NAME_BYTES of room; empty if there is no side file */
 } saving;
 
 static irp_status find_folder(saving *s, irp_checker *ck, const char *path) {
@@ -93,8 +93,7 @@ static irp_status write_model(void *context, irp_checker *ck, const irp_sink *si
 static irp_status save_side_file(saving *s, irp_checker *ck) {
     uint64_t digest;
     IRP_TRY(irp_onnx_hash_weights(s->export, ck, &digest));
-    (void)snprintf(s->side_name, sizeof s->side_name, "%.*s.%016" PRIx64 SUFFIX, (int)s->stem, s->model_name,
-                   digest);
+    (void)snprintf(s->side_name, NAME_BYTES, "%.*s.%016" PRIx64 SUFFIX, (int)s->stem, s->model_name, digest);
     char *path = irp_join_path(s->folder, irp_str(s->side_name));
     if (!path) return IRP_OUT_OF_MEMORY(ck);
     if (s->listing) (void)flock(dirfd(s->listing), LOCK_SH);
@@ -110,7 +109,8 @@ static irp_status save(saving *s, irp_checker *ck, const char *path, uint64_t in
 }
 
 irp_status irp_save_onnx(const irp_model *model, irp_checker *ck, const char *path, uint64_t inline_weights) {
-    saving s = {0};
+    char side_name[NAME_BYTES] = "";
+    saving s = {.side_name = side_name};
     IRP_TRY(irp_onnx_plan(model, ck, irp_heap(), &s.export));
     irp_status status = save(&s, ck, path, inline_weights);
     if (status == IRP_OK || *s.side_name) remove_unused_side_files(&s);

@@ -200,6 +200,7 @@ static void adapt_recurrent(irp_onnx_export *x, onnx_step *step) {
 static void adapt_quantizing(irp_onnx_export *x, onnx_step *step) {
     unsigned real = step->in[0]->type.element, scale = step->in[1]->type.element;
     need_opset(step, irp_element_count(&step->in[1]->type) > 1, 13);
+    if (onnx_is_one_scale(step->in[1])) irp_onnx_set(x, step, "block_size", 0);
     if (step->op != IRP_OP_QUANTIZE_LINEAR || !real || !scale) return;
     need_opset(step, scale == IRP_I32, 19);
     need_opset(step, real != scale && !(real == IRP_I32 && scale == IRP_F32 && x->opset < 19), 23);

@@ -142,6 +142,7 @@ onnx_value *irp_onnx_lower_densify(irp_onnx_export *x, const onnx_step *step) {
         irp_onnx_put_sparse(x, ATTRIBUTE_SPARSE, &dense, values, indices);
         irp_pb_close(&x->out, attribute);
         irp_pb_close(&x->out, node);
+        step->out[0]->home = 0; /* runtimes make it an initializer */
         return step->out[0];
     }
     if (indices->type.rank < 0)

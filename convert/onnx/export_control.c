@@ -46,7 +46,9 @@ static void end_graph(irp_onnx_export *x, open_graph open) {
 
 static onnx_value *add_input(irp_onnx_export *x, irp_span name, const irp_type *type) {
     onnx_value *input = irp_onnx_value(x, name, type);
-    input->home = x->home;
+    /* onnxruntime's Scan loses a slice that is also an output, so tensors are copied. Old opsets cannot copy
+     * the rest. */
+    if (type->containers) input->home = x->home;
     irp_onnx_declare(x, GRAPH_INPUTS, input, type);
     return input;
 }
@@ -138,8 +140,7 @@ static void name_all_results(irp_onnx_export *x, onnx_step *step) {
 }
 
 void irp_onnx_export_call(irp_onnx_export *x, onnx_step *step) {
-    const irp_attribute_spec *specs = irp_get_op(step->op)->attributes;
-    unsigned count = specs[1].kind == IRP_ATTR_GRAPH ? 2 : 1;
+    unsigned count = step->op == IRP_OP_IF || step->op == IRP_OP_WHILE ? 2 : 1;
     for (unsigned i = 0; i < count; i++) drop_captures(x, step, step->attribute[i]);
     onnx_value **captures = step->in + step->in_count, **arguments = NULL;
     callee called[2] = {0};
@@ -162,7 +163,8 @@ void irp_onnx_export_call(irp_onnx_export *x, onnx_step *step) {
     }
     irp_pb_mark node = irp_onnx_open_step(x, step);
     for (unsigned i = 0; i < count; i++) {
-        irp_pb_mark attribute = irp_onnx_open_attribute(x, irp_str(specs[i].name), KIND_GRAPH);
+        const char *name = step->op == IRP_OP_IF ? irp_op_IF.attributes[i].name : "body";
+        irp_pb_mark attribute = irp_onnx_open_attribute(x, irp_str(name), KIND_GRAPH);
         put_graph(x, ATTRIBUTE_GRAPH, &called[i], arguments, step->op == IRP_OP_LOOP);
         irp_pb_close(&x->out, attribute);
     }

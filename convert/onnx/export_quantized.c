@@ -53,7 +53,7 @@ static parameters block_parameters(onnx_frame *frame, const irp_tensor *tensor) 
 
 static void put_linear(irp_onnx_export *x, onnx_step step, const irp_quantization *q, onnx_value *result) {
     if (q->scheme != IRP_PER_TENSOR) irp_onnx_set(x, &step, "axis", q->axis), step.since = 13;
-    irp_onnx_set(x, &step, "block_size", q->block_size);
+    if (!onnx_is_one_scale(step.in[1])) irp_onnx_set(x, &step, "block_size", q->block_size);
     step.out = &result;
     step.out_count = 1;
     irp_onnx_put_step(x, &step);

@@ -20,7 +20,7 @@ typedef struct onnx_value {
     bool named;
     bool pending;              /* a constant that is written when a step first reads it */
     bool listed;               /* among its graph's outputs */
-    uint32_t home;             /* the ONNX graph whose node or input it is; 0 for an initializer */
+    uint32_t home;             /* the ONNX subgraph that may list it as an output without a copy, or 0 */
     irp_span bytes;            /* of a small constant; otherwise `ptr` is NULL */
     uint32_t buffer;           /* of a large constant; otherwise IRP_NONE */
     uint64_t offset;           /* of a weight, in the side file */
@@ -69,6 +69,11 @@ typedef struct {
 
 static inline bool onnx_going(const irp_onnx_export *x) {
     return x->status == IRP_OK && !x->out.failed;
+}
+
+/* Runtimes take such a scale to be the whole tensor's, and refuse a block size with it. */
+static inline bool onnx_is_one_scale(const onnx_value *scale) {
+    return scale->type.rank == 1 && scale->type.dim[0] == 1;
 }
 
 #define ONNX_FAIL(x, rule, ...) \

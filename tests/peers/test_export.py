@@ -1,5 +1,6 @@
 """Exported models give the results of their sources in onnxruntime (docs/onnx.md)."""
 
+import json
 import os
 import random
 import subprocess
@@ -123,6 +124,70 @@ def test_tflite_model_agrees_with_litert(name: str, tmp_path: Path) -> None:
     )
     pairs = zip(found, tflite.invoke(interpreter, inputs), strict=True)
     assert not [fault for pair in pairs if (fault := difference(*pair))]
+
+
+def tensor(name: str, element: str, shape: list[int], **more: object) -> dict[str, object]:
+    return {"name": name, "type": element, "shape": shape, **more}
+
+
+def node(op: str, inputs: list[str], **attributes: object) -> dict[str, object]:
+    return {"op": op, "inputs": inputs, "outputs": ["y"], "attributes": attributes}
+
+
+def graph(inputs: list[str], tensors: list[object], *nodes: object) -> dict[str, object]:
+    return {"inputs": inputs, "outputs": ["y" if nodes else inputs[0]], "tensors": tensors, "nodes": nodes}
+
+
+X = tensor("x", "f32", [3])
+SPARSE = [tensor("v", "f32", [1], data=[5]), tensor("i", "i64", [1], data=[1])]
+ONE_BLOCK = {"scheme": "per_block", "axis": 0, "block_size": 3, "scales": "s"}
+LOWERED = {  # the graphs, and what they make of [1, 2, 3]
+    "slice_passed_through": (
+        [
+            graph(["t"], [tensor("t", "f32", [])]),
+            graph(["x"], [X], node("Scan", ["x"], body=0, num_scan_inputs=1)),
+        ],
+        [1, 2, 3],
+    ),
+    "sparse_constant_from_a_branch": (
+        [
+            graph([], SPARSE, node("Densify", ["v", "i"], shape=[3])),
+            graph(
+                ["x"],
+                [X, tensor("c", "bool", [], data=[True])],
+                node("If", ["c"], then_branch=0, else_branch=0),
+            ),
+        ],
+        [0, 5, 0],
+    ),
+    "one_quantized_block": (
+        [
+            graph(
+                ["x"],
+                [
+                    X,
+                    tensor("s", "f32", [1], data=[2]),
+                    tensor("w", "i8", [3], data=[1, 0, -1], quantization=ONE_BLOCK),
+                ],
+                node("Add", ["x", "w"]),
+            )
+        ],
+        [3, 2, 1],
+    ),
+    "region_that_overwrites_itself": (
+        [graph(["x"], [X], node("Raster", ["x"], shape=[4], regions=[0, 1, 2, 3, 0, 0, 0, 1, 0, 0, 1, 1]))],
+        [1, 1, 2, 3],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LOWERED)
+def test_lowered_graph(name: str, tmp_path: Path) -> None:
+    graphs, expected = LOWERED[name]
+    source = tmp_path / "model.json"
+    source.write_text(json.dumps({"irpack": 1, "graphs": graphs}))
+    found = onnxruntime_session(exported(source, tmp_path)).run(None, {"x": np.array([1, 2, 3], np.float32)})
+    assert found[0].tolist() == expected
 
 
 def load_input(path: Path, declared: onnx.TypeProto) -> object:
