@@ -134,6 +134,12 @@ TEST(the_arena_is_reused_and_reshapes_cost_nothing) {
     expect_steps(4);
 }
 
+TEST(the_padding_of_a_convolution_is_multiplied_too) {
+    expect_program(MODEL("'x', 'w'", "'y'", PORT("x", "f32", "1, 1, 1") "," PORT("w", "f32", "1, 1, 1"),
+                         NODE_WITH("Conv", "'x', 'w'", "y", "'pads': [1, 0]")),
+                   "float x = 2, w = INFINITY, y[2]", "!RUN((&x, &w), (y)) && isnan(y[0]) && isinf(y[1])");
+}
+
 TEST(names_never_become_code) {
 #define NAME "*/ /* ?\?/\\n\\\\\\n#error"
     expect_program(MODEL("'" NAME "'", "'y'", PORT(NAME, "f32", "1"),
@@ -163,6 +169,7 @@ int main(void) {
         SCRATCH_TEST(an_output_may_be_an_input_a_constant_empty_or_listed_twice),
         SCRATCH_TEST(indices_and_divisors_give_a_status),
         SCRATCH_TEST(the_arena_is_reused_and_reshapes_cost_nothing),
+        SCRATCH_TEST(the_padding_of_a_convolution_is_multiplied_too),
         SCRATCH_TEST(names_never_become_code),
         SCRATCH_TEST(a_source_does_not_compile_beside_another_models_header),
     };

@@ -204,7 +204,7 @@ bool irp_c_is_elementwise(irp_op op) {
 
 /* The copies also keep a compiler from warning that a value is compared with itself. */
 static void name_operands(const formula *f) {
-    const irp_attribute_spec *spec = irp_get_op(f->node->op)->attributes;
+    const irp_attribute_spec *spec = irp_ops[f->node->op]->attributes;
     for (uint32_t i = 0; i < irp_c_formula_inputs(f->node); i++)
         if (irp_index_at(f->node->inputs, i) != IRP_NONE)
             irp_c_line(f->g, "const %s %c = v%" PRIu32 ";", irp_c_type(input_element(f, i)), (char)('a' + i),
@@ -221,14 +221,15 @@ void irp_c_write_formula(irp_generator *g, uint32_t index, const irp_node *node)
     f.element = input_element(&f, 0);
     irp_c_line(g, "%s %s;", irp_c_type(f.result_element), f.result.text);
     irp_c_line(g, "{");
-    if (formulas[node->op].write != combine) name_operands(&f);
+    void (*write)(const formula *f) = formulas[node->op].write;
+    if (write != combine) name_operands(&f);
     const char *value = formulas[node->op].real;
     if (formulas[node->op].integer && !irp_c_is_real(f.element)) value = formulas[node->op].integer;
     if (formulas[node->op].natural && irp_element_in(f.element, IRP_UNSIGNED))
         value = formulas[node->op].natural;
-    if (value)
-        assign(&f, value);
+    if (write)
+        write(&f);
     else
-        formulas[node->op].write(&f);
+        assign(&f, value);
     irp_c_close(g, depth);
 }

@@ -41,7 +41,7 @@ static void find_separate_axes(loop *l, uint32_t tensor) {
 }
 
 static void open_loops(loop *l) {
-    int64_t extent[IRP_MAX_RANK];
+    int64_t extent[IRP_MAX_RANK] = {0};
     uint32_t axes = 0;
     for (uint32_t n = 0; n < l->count; n++) {
         find_separate_axes(l, irp_index_at(l->node[n].outputs, 0));

@@ -67,7 +67,7 @@ typedef struct {
     char text[64];
 } irp_c_word;
 typedef struct {
-    char text[IRP_MAX_RANK * 2 * (sizeof(irp_c_word) + 16)];
+    char text[(sizeof(irp_c_word) + 16) * 2 * IRP_MAX_RANK];
 } irp_c_expression;
 
 /* How coordinates reach a tensor's elements. */

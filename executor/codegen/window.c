@@ -39,7 +39,10 @@ static void open_taps(irp_generator *g, sliding *s, bool with_padding) {
         } else
             irp_c_line(g, "const int64_t p%d = i%d * " NUM " + k%d * " NUM " - " NUM ";", a, a, w->stride, a,
                        w->dilation, w->before);
-        if (with_padding)
+        if (g->node.op == IRP_OP_CONV) /* its padding is zeros, which make NaN of an infinite weight */
+            irp_c_line(g, "const int inside%d = %s && p%d >= 0 && p%d < " NUM ";", a,
+                       a > 2 ? irp_c_say("inside%d", a - 1).text : "1", a, a, s->x.dim[a]);
+        else if (with_padding)
             irp_c_line(g, "if (p%d >= " NUM ") continue;", a, s->x.dim[a] + w->after);
         else
             irp_c_line(g, "if (p%d < 0 || p%d >= " NUM ") continue;", a, a, s->x.dim[a]);
@@ -64,7 +67,9 @@ static irp_status convolve(irp_generator *g) {
         groups == 1 ? irp_c_say("c") : irp_c_say("(i1 / " NUM " * " NUM " + c)", filters, channels);
     s.tap.axis[0] = transposed ? irp_c_say("(i1 %% " NUM ")", filters) : irp_c_say("i1");
     s.tap.axis[1] = transposed ? s.in_x.axis[1] : irp_c_say("c");
-    irp_c_line(g, "sum += (double)%s * %s;", IRP_C_READ(g, &s.x, &s.in_x), IRP_C_READ(g, &w, &s.tap));
+    irp_c_word inside = transposed ? irp_c_say("1") : irp_c_say("inside%d", s.x.rank - 1);
+    irp_c_line(g, "sum += (%s ? (double)%s : 0) * %s;", inside.text, IRP_C_READ(g, &s.x, &s.in_x),
+               IRP_C_READ(g, &w, &s.tap));
     irp_c_close(g, depth);
     if (bias != IRP_NONE) irp_c_line(g, "sum += %s[i1];", irp_c_pointer(g, bias, false).text);
     irp_c_store(g, &s.y, &s.in_y, "sum");
