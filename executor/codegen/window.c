@@ -61,6 +61,7 @@ static irp_status convolve(irp_generator *g) {
     int depth = g->depth;
     uint32_t bias = irp_c_in(g, 2);
     irp_c_line(g, "double sum = 0;");
+    if (bias != IRP_NONE) irp_c_line(g, "sum = %s[i1];", irp_c_pointer(g, bias, false).text);
     open_taps(g, &s, false);
     irp_c_line(g, "for (int64_t c = 0; c < " NUM "; c++) {", channels);
     s.in_x.axis[1] =
@@ -71,7 +72,6 @@ static irp_status convolve(irp_generator *g) {
     irp_c_line(g, "sum += (%s ? (double)%s : 0) * %s;", inside.text, IRP_C_READ(g, &s.x, &s.in_x),
                IRP_C_READ(g, &w, &s.tap));
     irp_c_close(g, depth);
-    if (bias != IRP_NONE) irp_c_line(g, "sum += %s[i1];", irp_c_pointer(g, bias, false).text);
     irp_c_store(g, &s.y, &s.in_y, "sum");
     return IRP_OK;
 }
