@@ -118,6 +118,17 @@ static void grow_first(irp_onnx_export *x, onnx_step *step) {
     irp_onnx_set(x, step, "nearest_mode", IRP_NEAREST_CEIL);
 }
 
+/* onnxruntime keeps no aspect ratio along an axis that is counted from the end. */
+static void count_axes_from_start(irp_onnx_export *x, onnx_step *step) {
+    irp_span given = step->attribute[IRP_RESIZE_AXES];
+    int rank = step->in[0]->type.rank;
+    int64_t axes[IRP_MAX_RANK];
+    size_t count = given.len / sizeof *axes;
+    if (count == 0 || rank < 0 || count > (size_t)rank) return;
+    for (size_t i = 0; i < count; i++) axes[i] = irp_i64_at(given, i) + (irp_i64_at(given, i) < 0 ? rank : 0);
+    irp_onnx_set_list(x, step, "axes", axes, count);
+}
+
 static void adapt_resize(irp_onnx_export *x, onnx_step *step) {
     onnx_value **in = step->in;
     int64_t map = irp_onnx_get(step, "coordinate_transformation_mode"),
@@ -138,6 +149,7 @@ static void adapt_resize(irp_onnx_export *x, onnx_step *step) {
                     irp_op_RESIZE.attributes[IRP_RESIZE_COORDINATES].choices[map]);
     }
     need_opset(step, map == IRP_MAP_HALF_PIXEL_SYMMETRIC, 19);
+    count_axes_from_start(x, step);
     for (unsigned i = IRP_RESIZE_ROI; x->opset < 13 && i <= IRP_RESIZE_SCALES; i++)
         if (!in[i]) in[i] = irp_onnx_literal(x, IRP_F32, 1, 0);
     if (!nearest)

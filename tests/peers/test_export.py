@@ -226,3 +226,13 @@ def test_scan_may_give_back_its_slices(tmp_path: Path) -> None:
     onnx.save(onnx.parser.parse_model(text), source)
     (y,) = onnxruntime_session(exported(source, tmp_path)).run(None, {"x": np.float32([5, 6, 7])})
     assert y.tolist() == [5, 6, 7]
+
+
+def test_resize_keeps_its_aspect_ratio_on_a_negative_axis(tmp_path: Path) -> None:
+    source = tmp_path / "resize.onnx"
+    text = """<ir_version: 8, opset_import: ["": 18]> g (float[1,1,3,3] x) => (float[1,1,2,2] y)
+        <int64[2] sizes = {2, 3}> {
+        y = Resize <axes = [-1, -2], keep_aspect_ratio_policy = "not_larger"> (x, , , sizes) }"""
+    onnx.save(onnx.parser.parse_model(text), source)
+    (y,) = onnxruntime_session(exported(source, tmp_path)).run(None, {"x": np.ones((1, 1, 3, 3), "f4")})
+    assert y.shape == (1, 1, 2, 2)
