@@ -1,7 +1,7 @@
 """Where onnxruntime departs from ONNX, or stops short of it. docs/differential.md gives the evidence."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +10,19 @@ from onnx.shape_inference import infer_shapes
 
 from tests.differential.peer import Json
 
+Shapes = dict[str, list[int]]
+
 SMALL_INTEGERS = TensorProto.INT4, TensorProto.UINT4, TensorProto.INT2, TensorProto.UINT2
 CROP_AND_RESIZE = [6]
+INTEGER_PRODUCTS = "MatMulInteger", "QLinearMatMul"
+CALLS = "If", "Loop", "Scan", "While"
+UNWRITTEN = "an empty integer product is left unwritten"
 
 
 def values(array: Json) -> list[float]:
     dtype = helper.tensor_dtype_to_np_dtype(array["element"])
-    return [float(value) for value in np.frombuffer(bytes.fromhex(array["hex"]), dtype)]
+    stored = np.frombuffer(bytes.fromhex(array["hex"]), dtype)
+    return [(float(value) - array.get("zero_point", 0)) * array.get("scale", 1) for value in stored]
 
 
 def logical_shape(array: Json) -> list[int]:
@@ -37,8 +43,7 @@ def rounds_to_small_integer(node: Json) -> bool:
 
 
 def sums_no_integer_products(node: Json) -> bool:
-    integer_product = node["op"] in ("MatMulInteger", "QLinearMatMul")
-    return integer_product and bool(node["at"]) and node["operands"][0]["shape"][-1] == 0
+    return node["op"] in INTEGER_PRODUCTS and bool(node["at"]) and node["operands"][0]["shape"][-1] == 0
 
 
 def crops_an_axis_that_keeps_its_length(node: Json) -> bool:
@@ -55,13 +60,6 @@ def crops_an_axis_that_keeps_its_length(node: Json) -> bool:
     )
 
 
-def keeps_aspect_on_a_negative_axis(node: Json) -> bool:
-    attributes = node["attributes"]
-    if node["op"] != "Resize" or attributes["keep_aspect_ratio_policy"] == [0]:
-        return False
-    return any(axis < 0 for axis in attributes["axes"]) and node["ours"]["shape"] != node["theirs"]["shape"]
-
-
 def updates_shared_statistics(node: Json) -> bool:
     if node["op"] != "BatchNormalization" or node["attributes"]["training_mode"] != [1]:
         return False
@@ -74,9 +72,8 @@ def stays_sparse(node: Json) -> bool:
 
 CAUSES: dict[str, Callable[[Json], bool]] = {
     "Cast to 4 or 2 bits rounds": rounds_to_small_integer,
-    "an empty integer product is left unwritten": sums_no_integer_products,
+    UNWRITTEN: sums_no_integer_products,
     "Resize does not crop an axis that keeps its length": crops_an_axis_that_keeps_its_length,
-    "Resize keeps no aspect ratio on a negative axis": keeps_aspect_on_a_negative_axis,
     "BatchNormalization overwrites its statistics": updates_shared_statistics,
     "a sparse Constant stays sparse as an output": stays_sparse,
 }
@@ -95,40 +92,52 @@ LIMITS = {
     r"block_size must be 0 for per-tensor quantization": "quantization in a single block",
     r"dims higher than 2 dimensions|Unsupported type proto value case:0": "a sparse Constant as an output",
     r"Batchwise recurrent operations": "LSTM or GRU with the batch first",
-    r"LSTM operator does not support double": "LSTM of f64",
+    r"(LSTM|GRU) operator does not support double": "LSTM or GRU of f64",
+    r"InsertedPrecisionFreeCast\w*\) of node \(DequantizeLinear": "DequantizeLinear of this type to f16",
     r"Scan node.*Invalid dim0_offset of 0\. Dimension 0 is 0": "Scan of no trips",
 }
 
 
-def of_difference(difference: str, traced: Json) -> Json:
+def shaped_nodes(graph: GraphProto, outer: Shapes) -> Iterator[tuple[str, list[list[int]]]]:
+    """Each node at any depth, with the shapes of its inputs and then its outputs. -1 is an unknown size."""
+    shapes = outer | {tensor.name: list(tensor.dims) for tensor in graph.initializer}
+    for value in (*graph.input, *graph.value_info, *graph.output):
+        dims = value.type.tensor_type.shape.dim
+        shapes[value.name] = [dim.dim_value if dim.HasField("dim_value") else -1 for dim in dims]
+    for node in graph.node:
+        yield node.op_type, [shapes.get(name, []) for name in (*node.input, *node.output)]
+        for attribute in node.attribute:
+            yield from shaped_nodes(attribute.g, shapes)
+
+
+def has_node(model: Path, fits: Callable[[str, list[list[int]]], bool]) -> bool:
+    return any(fits(*node) for node in shaped_nodes(infer_shapes(load(model), data_prop=True).graph, {}))
+
+
+def of_difference(difference: str, traced: Json, model: Path) -> Json:
     """`traced` lists the nodes that differ on onnxruntime's own operands. Every one needs a cause."""
-    if not traced.get("nodes"):
-        return {"differs": f"{difference}; no one node differs {traced.get('differs', '')}"}
+    if "nodes" not in traced:
+        return {"differs": f"{difference}; it cannot be traced: {traced.get('differs') or traced['skipped']}"}
+    # What is left unwritten may be right by chance when it is traced, and inside a body it shows as the call.
+    junk = has_node(model, lambda op, shapes: op in INTEGER_PRODUCTS and shapes[0][-1:] == [0])
+    if not traced["nodes"]:
+        return {"explained": UNWRITTEN} if junk else {"differs": f"{difference}; no one node differs"}
     found = set()
     for node in traced["nodes"]:
-        cause = next((name for name, fits in CAUSES.items() if fits(node)), None)
+        in_body = UNWRITTEN if junk and node["op"] in CALLS else None
+        cause = next((name for name, fits in CAUSES.items() if fits(node)), in_body)
         if cause is None:
             return {"differs": f"{node['op']}: {node['text']}"}
         found.add(cause)
     return {"explained": "; ".join(sorted(found))}
 
 
-def scans_nothing(graph: GraphProto, outer: set[str]) -> bool:
-    """Whether a Scan, at any depth, is given an empty tensor."""
-    shapes = {
-        value.name: [dim.dim_value for dim in value.type.tensor_type.shape.dim if dim.HasField("dim_value")]
-        for value in (*graph.input, *graph.value_info, *graph.output)
-    } | {tensor.name: list(tensor.dims) for tensor in graph.initializer}
-    empty = outer | {name for name, shape in shapes.items() if 0 in shape}
-    return any(
-        (node.op_type == "Scan" and not empty.isdisjoint(node.input))
-        or any(scans_nothing(attribute.g, empty) for attribute in node.attribute)
-        for node in graph.node
-    )
+def scans_an_empty_tensor(op: str, shapes: list[list[int]]) -> bool:
+    return op == "Scan" and any(0 in shape for shape in shapes)
 
 
 def of_refusal(message: str, model: Path) -> Json:
-    if message.startswith("died (SIGFPE)") and scans_nothing(infer_shapes(load(model)).graph, set()):
+    if message.startswith("died (SIGFPE)") and has_node(model, scans_an_empty_tensor):
         return {"explained": "Scan of an empty tensor divides by zero"}
     if missing := re.search(r"Could not find an implementation for (\w+)", message):
         return {"skipped": f"no kernel in onnxruntime: {missing[1]}"}

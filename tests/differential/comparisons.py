@@ -76,6 +76,7 @@ class Bench:
         self.compiler = compiler
         self.folders = tempfile.TemporaryDirectory(dir=MEMORY), tempfile.TemporaryDirectory()
         self.files, self.programs = (Path(folder.name) for folder in self.folders)
+        self.exported = self.files / "model.onnx"
 
     def close(self) -> None:
         self.differ.close()
@@ -114,7 +115,7 @@ class Bench:
         return outcomes + list(self.against_c(to_compile))
 
     def run_exported(self, trial: Trial, exposed: bool) -> Json:
-        path = self.files / "model.onnx"
+        path = self.exported
         ports = self.ask("export", trial, path=str(path), exposed=exposed)
         if settled(ports):
             return ports
@@ -128,9 +129,11 @@ class Bench:
             return {"skipped": "a deliberate fault, on which ONNX is silent"}
         reply = self.run_exported(trial, exposed=False)
         if "differs" in reply and "stopped" in reply:
-            return causes.of_refusal(reply["differs"], self.files / "model.onnx")
+            return causes.of_refusal(reply["differs"], self.exported)
         if "differs" in reply and "ports" in reply:
-            return causes.of_difference(reply["differs"], self.run_exported(trial, exposed=True))
+            return causes.of_difference(
+                reply["differs"], self.run_exported(trial, exposed=True), self.exported
+            )
         return reply
 
     def compile(self, names: list[str]) -> str:

@@ -91,14 +91,19 @@ static json_t *attributes_to_json(const irp_graph *graph, uint32_t node) {
 
 static json_t *operand_to_json(const irp_graph *graph, uint32_t index, const irp_array *inputs) {
     if (index == IRP_NONE) return json_null();
-    for (uint32_t i = 0; i < irp_index_count(graph->inputs); i++)
-        if (irp_index_at(graph->inputs, i) == index) return array_to_json(&inputs[i]);
     irp_tensor tensor = tensor_at(graph, index);
     irp_array array = {tensor.type};
     if (tensor.role == IRP_ROLE_CONSTANT)
         array.bytes = (irp_span){irp_buffer_data(graph->model, tensor.buffer),
                                  (size_t)irp_buffer_size(graph->model, tensor.buffer)};
-    return array_to_json(&array);
+    for (uint32_t i = 0; i < irp_index_count(graph->inputs); i++)
+        if (irp_index_at(graph->inputs, i) == index) array = inputs[i];
+    json_t *json = array_to_json(&array);
+    irp_span pair = tensor.quantization.params;
+    if (tensor.quantization.scheme == IRP_PER_TENSOR)
+        json_object_update_new(json, json_pack("{sf si}", "scale", (double)irp_f32_at(pair, 0), "zero_point",
+                                               (int32_t)irp_u32_at(pair, 1)));
+    return json;
 }
 
 /* Adds to a difference in one result what is needed to name its cause. */
@@ -111,13 +116,9 @@ static void add_node(json_t *difference, const irp_graph *graph, uint32_t result
         json_array_append_new(operands, operand_to_json(graph, irp_index_at(node.inputs, i), inputs));
         json_array_append_new(tensors, json_integer(irp_index_at(node.inputs, i)));
     }
-    json_object_set_new(difference, "tensors", tensors);
-    int slot = 0;
-    while (irp_index_at(node.outputs, (uint64_t)slot) != result) slot++;
-    json_object_update_new(difference,
-                           json_pack("{ss si sb so so}", "op", irp_op_name(node.op), "slot", slot,
-                                     "quantized", tensor.quantization.scheme != IRP_UNQUANTIZED, "operands",
-                                     operands, "attributes", attributes_to_json(graph, tensor.producer)));
+    json_object_update_new(difference, json_pack("{ss so so so}", "op", irp_op_name(node.op), "operands",
+                                                 operands, "tensors", tensors, "attributes",
+                                                 attributes_to_json(graph, tensor.producer)));
 }
 
 /* A result of the wrong shape is no operand for later nodes, so the interpreter's own stands in for it.
