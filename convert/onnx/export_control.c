@@ -63,8 +63,6 @@ static onnx_value **add_inputs(irp_onnx_export *x, const callee *body, uint32_t 
                               i >= scalars ? &type
                               : i          ? &flag_type
                                            : &counter_type);
-        /* onnxruntime's Scan leaves junk in an output that is one of the body's inputs, so it gets a copy. */
-        inputs[i]->listed = i >= scalars && !type.containers;
         if (i >= scalars || type.rank <= 0) continue;
         for (int axis = 0; axis < type.rank; axis++) type.dim[axis] = 1;
         inputs[i] = irp_onnx_reshape(x, inputs[i], type.dim, type.rank);
