@@ -36,8 +36,8 @@ static json_t *failure(const subject *s, irp_status status) {
 static irp_array relaid(irp_array from, irp_layout layout) {
     irp_target to = {0};
     fixture_need(irp_relayout(&from, layout, NULL, &to) == IRP_OK, "an input does not fit its layout");
-    to = (irp_target){malloc(to.size + 1), to.size};
-    fixture_need(to.data && irp_relayout(&from, layout, NULL, &to) == IRP_OK, "out of memory");
+    to = (irp_target){allocate(to.size, 1), to.size};
+    fixture_need(irp_relayout(&from, layout, NULL, &to) == IRP_OK, "an input cannot be rearranged");
     return (irp_array){to.type, {to.data, to.size}};
 }
 
@@ -228,8 +228,7 @@ static json_t *judge(subject *s) {
     const json_t *given = json_object_get(s->request, "outputs");
     uint32_t count = irp_index_count(graph.outputs);
     if (json_array_size(given) != count) return json_pack("{ss}", "differs", "the number of outputs differs");
-    irp_array *theirs = calloc((size_t)count + 1, sizeof *theirs);
-    fixture_need(theirs, "out of memory");
+    irp_array *theirs = allocate(count, sizeof *theirs);
     for (uint32_t i = 0; i < count; i++) {
         irp_tensor output = tensor_at(&graph, irp_index_at(graph.outputs, i));
         theirs[i] = array_from_json(json_array_get(given, i), &output.type);

@@ -24,6 +24,8 @@ typedef struct {
 } packed;
 
 /* values.c */
+/* Zeroed, and never NULL. */
+void *allocate(size_t count, size_t size);
 irp_options complain_to(complaint *first);
 irp_graph entry_graph(const irp_model *model);
 irp_tensor tensor_at(const irp_graph *graph, uint32_t index);

@@ -141,9 +141,9 @@ json_t *differing_nodes(const irp_model *exposed, const irp_array *inputs, const
     packed cut = rebuild_exposed(exposed, true);
     irp_graph graph = entry_graph(&cut.model);
     uint32_t all = irp_index_count(graph.inputs), count = all - irp_index_count(graph.outputs);
-    irp_array *given = calloc((size_t)all + 1, sizeof *given), ours;
+    irp_array *given = allocate(all, sizeof *given), ours;
     irp_outputs *own, *outputs;
-    fixture_need(given && interpret(exposed, inputs, count, why, &own) == IRP_OK, "the exposed graph fails");
+    fixture_need(interpret(exposed, inputs, count, why, &own) == IRP_OK, "the exposed graph fails");
     memcpy(given, inputs, count * sizeof *given);
     uint32_t last_node = choose_operands(&graph, own, theirs, given + count);
     json_t *nodes = interpret(&cut.model, given, all, why, &outputs) == IRP_OK ? json_array() : NULL;

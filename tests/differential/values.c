@@ -5,6 +5,12 @@
 #include "format/floats.h"
 #include "tests/differential/differ.h"
 
+void *allocate(size_t count, size_t size) {
+    void *block = calloc(count + 1, size);
+    if (!block) abort();
+    return block;
+}
+
 static void keep_first(void *context, const irp_finding *finding) {
     complaint *first = context;
     if (finding->severity == IRP_WARNING || first->text[0]) return;
@@ -116,8 +122,7 @@ json_t *array_to_json(const irp_array *array) {
         json_pack("{si ss so sI}", "element", type->element, "layout", irp_layout_name(type->layout), "shape",
                   shape, "size", irp_shape_is_fixed(type) ? (json_int_t)irp_byte_size(type) : 0);
     if (!array->bytes.ptr) return json;
-    char *hex = malloc(2 * array->bytes.len + 1);
-    fixture_need(hex, "out of memory");
+    char *hex = allocate(array->bytes.len, 2);
     for (size_t i = 0; i < 2 * array->bytes.len; i++)
         hex[i] = digits[array->bytes.ptr[i / 2] >> (i % 2 ? 0 : 4) & 15];
     json_object_set_new(json, "hex", json_stringn(hex, 2 * array->bytes.len));
@@ -135,8 +140,8 @@ irp_array array_from_json(const json_t *json, const irp_type *declared) {
             array.type.dim[i] = json_integer_value(json_array_get(shape, (size_t)i));
     }
     size_t size = json_string_length(hex) / 2;
-    uint8_t *bytes = calloc(size + 1, 1);
-    fixture_need(bytes && hex, "an array has no bytes");
+    uint8_t *bytes = allocate(size, 1);
+    fixture_need(hex, "an array has no bytes");
     for (size_t i = 0; i < 2 * size; i++) {
         const char *digit = strchr(digits, json_string_value(hex)[i]);
         fixture_need(digit, "an array's bytes are not hexadecimal");
