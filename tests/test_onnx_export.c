@@ -51,8 +51,8 @@ TEST(what_onnx_lacks_is_refused_by_name) {
          "opset 19, which the model's unchecked nodes need, has no Gelu"},
         {GRAPH("{'name': 'x', 'type': 'i4', 'shape': [2]}", NODE("Concat", "'x', 'x'", "'axis': 0")),
          "no Concat of i4"},
-        {GRAPH("{'name': 'x', 'type': 'u4', 'shape': [2]}, {'name': 'n', 'type': 'i64', 'shape': [], 'data': "
-               "[1]}",
+        {GRAPH("{'name': 'x', 'type': 'u4', 'shape': [2]},"
+               "{'name': 'n', 'type': 'i64', 'shape': [1], 'data': [1]}",
                NODE("OneHot", "'n', 'n', 'x'", "")),
          "no OneHot of u4"},
         {GRAPH(X ", {'name': 's', 'type': 'i64', 'shape': [4], 'data': [1, 1, 3, 3]}",
