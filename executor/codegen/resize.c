@@ -21,7 +21,8 @@ static float coordinate(const irp_generator *g, const irp_resize_axis *axis, int
     bool single = axis->output == 1;
     switch (choice(g, IRP_RESIZE_COORDINATES)) {
     case IRP_MAP_HALF_PIXEL: return (o + 0.5F) / s - 0.5F;
-    case IRP_MAP_HALF_PIXEL_SYMMETRIC: return d / 2 * (1 - p / (s * d)) + (o + 0.5F) / s - 0.5F;
+    case IRP_MAP_HALF_PIXEL_SYMMETRIC: /* the last terms are in double precision, as in the interpreter */
+        return (float)(d / 2 * (1 - p / (s * d)) + (o + 0.5) / s - 0.5);
     case IRP_MAP_PYTORCH_HALF_PIXEL: return single ? 0 : (o + 0.5F) / s - 0.5F;
     case IRP_MAP_ALIGN_CORNERS: return single ? 0 : o * (d - 1) / (p - 1);
     case IRP_MAP_ASYMMETRIC: return o / s;

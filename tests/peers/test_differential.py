@@ -1,8 +1,10 @@
 """A seeded share of the differential suite, and the suite's own machinery."""
 
+import shutil
 import sys
 from contextlib import closing
 
+import numpy as np
 import pytest
 from running import BIN
 
@@ -51,3 +53,10 @@ for line in sys.stdin:
     with closing(Peer(sys.executable, "-c", program)) as peer:
         assert peer.ask({"die": 1}) == {"differs": report}
         assert peer.ask({"live": 1}) == {"live": 1}
+
+
+def test_generated_resize_rounds_a_whole_coordinate_as_the_interpreter_does(tmp_path):
+    shutil.copy(planted.HERE / "whole_coordinate.json", tmp_path / "model.json")
+    np.save(tmp_path / "input0.npy", np.arange(9, dtype="f4").reshape(1, 1, 3, 3))
+    options = suite.parse(arguments(BIN / "differ", tmp_path, "--only", "c", "--only", "onnxruntime"))
+    assert [outcome.verdict for outcome in suite.run(options, [str(tmp_path)])] == ["agrees", "agrees"]
