@@ -178,6 +178,13 @@ IRP_HOT bool load_usual_inputs(irp_call *restrict call, const irp_graph *restric
     return true;
 }
 
+IRP_HOT irp_status apply(irp_call *restrict call, const irp_graph *restrict graph, uint32_t index,
+                         const irp_node *node, bool bound) {
+    if (!bound) IRP_TRY(irp_bind_stored_attributes(call, graph, index));
+    if (node->op == IRP_OP_CUSTOM) return check_custom(call, graph, irp_node_attributes(graph, index));
+    return load_usual_inputs(call, graph, node->inputs) ? call->op->rule(call) : irp_apply_rule(call);
+}
+
 irp_status irp_check_rule(irp_checker *restrict ck, const irp_graph *restrict graph, uint32_t index,
                           const irp_node *node, irp_call *restrict call, bool bound, irp_node_state *state) {
     stored_node stored = {graph, node->inputs, true};
@@ -186,10 +193,10 @@ irp_status irp_check_rule(irp_checker *restrict ck, const irp_graph *restrict gr
     call->load = load_input;
     call->yield = compare_result;
     call->context = &stored;
+    irp_status status = apply(call, graph, index, node, bound);
+    call->context = NULL;
     *state = IRP_UNCHECKED;
-    if (!bound) IRP_TRY(irp_bind_stored_attributes(call, graph, index));
-    if (node->op == IRP_OP_CUSTOM) return check_custom(call, graph, irp_node_attributes(graph, index));
-    IRP_TRY(load_usual_inputs(call, graph, node->inputs) ? op->rule(call) : irp_apply_rule(call));
+    if (status != IRP_OK || node->op == IRP_OP_CUSTOM) return status;
     if (call->quantized && (op->flags & IRP_OP_BIASED)) irp_check_bias_scale(ck, graph, index, node);
     *state = call->all_fixed && stored.all_derived ? IRP_PROVED : IRP_DEFERRED;
     return IRP_OK;
