@@ -26,7 +26,7 @@ void irp_close(irp_file *file);
 
 /* Lives until the file is closed. */
 const irp_model *irp_file_model(const irp_file *file);
-/* "irp", "onnx" or "json". */
+/* As reports name it: "irp", "onnx", "tflite" and so on. */
 const char *irp_file_format(const irp_file *file);
 
 /* Whether a folder scan should pick this name: it ends, in either case, in a binary format's extension. */
