@@ -28,7 +28,8 @@ typedef struct {
 static int help(void) {
     (void)fputs(
         "Usage: irvalidate [OPTION]... FILE|DIR|- ...\n"
-        "Checks models: .irp, ONNX, TFLite, Circle and irpack's JSON form, each known by its content.\n"
+        "Checks models: .irp, ONNX, TFLite, Circle, MindSpore Lite and irpack's JSON form, each known by\n"
+        "its content.\n"
         "A folder is searched for model extensions; '-' is standard input.\n"
         "\n"
         "  --format text|json  the report's form (default: text)\n"

@@ -27,11 +27,14 @@ typedef irp_status irp_importer(const irp_input *input, irp_checker *ck, irp_bui
 
 irp_importer irp_import_onnx;
 irp_importer irp_import_json;
+irp_importer irp_import_mslite;
 irp_importer irp_import_tflite; /* and Circle, by the file's identifier */
 
 /* ONNX has no magic: whether a file's first bytes (4 KiB do) begin as a ModelProto does, even a cut-off one.
  */
 bool irp_looks_like_onnx(irp_span start);
+/* Whether they begin as a model in the schema that MindSpore Lite had before MSL2, which is not read. */
+bool irp_looks_like_old_mslite(irp_span start);
 /* Whether a file that begins with these bytes (4 KiB do) is the JSON form, as opposed to some other JSON. */
 bool irp_looks_like_json_form(irp_span start);
 

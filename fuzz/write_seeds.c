@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "fuzz/harness.h"
+#include "fuzz/mslite_seeds.h"
 #include "fuzz/tflite_seeds.h"
 #include "tests/support/onnx_writer.h"
 
@@ -144,6 +145,11 @@ int main(int argc, char **argv) {
         irp_span bytes = {file.bytes, file.size};
         save_other_forms(seed->name, irp_import_tflite, bytes);
         save_and_free(seed->name, "tflite", bytes);
+    }
+    for (size_t i = 0; i < IRP_COUNT(mslite_seeds); i++) {
+        fb_file file = fb_write(&irp_mslite_schema, mslite_seeds[i].text);
+        save_other_forms(mslite_seeds[i].name, irp_import_mslite, (irp_span){file.bytes, file.size});
+        save_and_free(mslite_seeds[i].name, "ms", (irp_span){file.bytes, file.size});
     }
     return EXIT_SUCCESS;
 }

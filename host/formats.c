@@ -28,8 +28,8 @@ static const irp_format formats[] = {
      .has_no_magic = true},
     {"tflite", "TFLite", ".tflite", "TFL3", .import = irp_import_tflite},
     {"circle", "Circle", ".circle", "CIR0", .import = irp_import_tflite},
+    {"mslite", "MindSpore Lite", ".ms", "MSL2", irp_looks_like_old_mslite, irp_import_mslite},
     /* Not read, but known, so that they are neither called invalid nor passed over in a folder. */
-    {"mslite", "MindSpore Lite", ".ms", "MSL2"},
     {"ort", "ONNX Runtime", ".ort", "ORTM"},
     {"executorch", "ExecuTorch", ".pte", "ET12"},
     {"mnn", "MNN", ".mnn"},

@@ -70,8 +70,8 @@ TEST(format_that_is_not_read_cannot_be_checked) {
     expect_load("a.pte", IRP_UNSUPPORTED, "F005", "ExecuTorch");
     scratch_write("a.onnx", BYTES("\x18\0\0\0ORTM\0\0"));
     expect_load("a.onnx", IRP_UNSUPPORTED, "F006 F005", "ONNX Runtime");
-    scratch_write("a", BYTES("\x28\0\0\0MSL2\x20\0"));
-    expect_load("a", IRP_UNSUPPORTED, "F005", "MindSpore Lite");
+    scratch_write("a", BYTES("\x28\0\0\0ET12\x20\0"));
+    expect_load("a", IRP_UNSUPPORTED, "F005", "ExecuTorch");
     scratch_write("a.mnn", BYTES("\x20\0\0\0\x1c\0\x24\0\x08\0\0\0"));
     expect_load("a.mnn", IRP_UNSUPPORTED, "F005", "MNN");
 }
