@@ -5,7 +5,7 @@
 #include "irpack/host.h"
 #include "tests/support/findings.h"
 #include "tests/support/mslite_writer.h"
-#include "tests/support/unit.h"
+#include "tests/support/scratch.h"
 
 static findings seen;
 static irp_model model;
@@ -195,6 +195,16 @@ TEST(weights_may_all_be_stripped_but_not_some) {
     expect(CONV "allTensors@2{ data=- externalData{ location='../w.bin' length=96 } }", IRP_INVALID, "X006");
 }
 
+TEST(external_data_must_lie_inside_its_file) {
+    fb_file file = fb_write(&irp_mslite_schema, CONV "allTensors@2{ data=- externalData{ location=w.bin offset=4 length=96 } }");
+    scratch_write("a.ms", file.bytes, file.size);
+    free(file.bytes);
+    scratch_write_zeros("w.bin", 100);
+    expect_load("a.ms", IRP_OK, "", "");
+    scratch_write_zeros("w.bin", 99);
+    expect_load("a.ms", IRP_INVALID, "X005", "w.bin");
+}
+
 TEST(optimizer_is_unchecked_and_its_weight_is_a_variable) {
     expect_unchecked(MS_ONE("2", "Assign", "", "2,0") MS_TENSOR("name=w dataType=43 dims=2 data=f32:1,2")
                      "allTensors@1{ dims=2 }" MS_VALUE("z", "2") MS_NODE("Abs", "", "1", "3"), 1);
@@ -217,6 +227,7 @@ int main(void) {
         cmocka_unit_test(gather_pad_scale_and_prelu_check_their_parameters),
         cmocka_unit_test(scales_are_checked_and_other_encodings_are_left_unchecked),
         cmocka_unit_test(weights_may_all_be_stripped_but_not_some),
+        SCRATCH_TEST(external_data_must_lie_inside_its_file),
         cmocka_unit_test(optimizer_is_unchecked_and_its_weight_is_a_variable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
