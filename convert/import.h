@@ -29,6 +29,12 @@ irp_importer irp_import_onnx;
 irp_importer irp_import_json;
 irp_importer irp_import_mslite;
 irp_importer irp_import_tflite; /* and Circle, by the file's identifier */
+irp_importer irp_import_tmfile;
+irp_importer irp_import_tgpack;
+
+/* Tengine's formats have no magic: whether a file's header is consistent as one of theirs. */
+bool irp_looks_like_tmfile(irp_span start);
+bool irp_looks_like_tgpack(irp_span start);
 
 /* ONNX has no magic: whether a file's first bytes (4 KiB do) begin as a ModelProto does, even a cut-off one.
  */

@@ -174,6 +174,16 @@
       "Nothing is known about that tensor. Export the model without compression or custom quantization.") \
     X(MEMORY_PLAN, "L002", INVALID, "A stored memory plan has an offset for every tensor.", \
       "TFLite Micro reads one for each, whatever is there. Plan the model again after changing it.") \
+    X(TENGINE_FRAMING, "K001", INVALID, "Tengine's records lie in the file, aligned, with the right sizes and ids.", \
+      "The file is damaged. Tengine trusts these fields, and would read outside it.") \
+    X(PACKER_LOST_OPERANDS, "K002", INVALID, "A packed Tengine node has its lists of operands.", \
+      "Tengine's packer drops every list of two, and the order is gone. Use the .tmfile that was packed.") \
+    X(PACKER_JUNK_CONSUMERS, "K003", INVALID, "A packed Tengine tensor has all of its consumers.", \
+      "Tengine's packer writes four, and leaves junk for the rest. Use the .tmfile that was packed.") \
+    X(PACKER_LOST_ARRAYS, "K004", INVALID, "A packed Tengine node has the arrays of its parameters.", \
+      "Tengine's packer writes their addresses instead. Use the .tmfile that was packed.") \
+    X(PACKER_LOST_DIMENSIONS, "K005", INVALID, "A packed Tengine tensor has all of its dimensions.", \
+      "Tengine's packer has room for four. Use the .tmfile that was packed.") \
     X(JSON_SYNTAX, "J001", INVALID, "The JSON form is well-formed JSON, without repeated keys.", \
       "The message gives the line and the column.") \
     X(JSON_FORM, "J002", INVALID, "The JSON form has the members that it needs, and no others.", \

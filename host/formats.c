@@ -29,12 +29,14 @@ static const irp_format formats[] = {
     {"tflite", "TFLite", ".tflite", "TFL3", .import = irp_import_tflite},
     {"circle", "Circle", ".circle", "CIR0", .import = irp_import_tflite},
     {"mslite", "MindSpore Lite", ".ms", "MSL2", irp_looks_like_old_mslite, irp_import_mslite},
+    {"tmfile", "Tengine", ".tmfile", .recognise = irp_looks_like_tmfile, .import = irp_import_tmfile,
+     .has_no_magic = true},
+    /* Its header's sums are as good as a magic, and its first bytes, a size, may be another format's. */
+    {"tgpack", "packed Tengine", ".tgpack", .recognise = irp_looks_like_tgpack, .import = irp_import_tgpack},
     /* Not read, but known, so that they are neither called invalid nor passed over in a folder. */
     {"ort", "ONNX Runtime", ".ort", "ORTM"},
     {"executorch", "ExecuTorch", ".pte", "ET12"},
     {"mnn", "MNN", ".mnn"},
-    {"tmfile", "Tengine", ".tmfile"},
-    {"tgpack", "packed Tengine", ".tgpack"},
 };
 
 /* These promise other content too. One that promises nothing, such as .bin or .pb, is no clash. */
