@@ -12,6 +12,7 @@ target_link_libraries(write_graphs PRIVATE graphs)
 
 add_executable(write_seeds write_seeds.c tflite_seeds.c ../tests/support/onnx_writer.c
                ../tests/support/flatbuffers_writer.c ../tests/support/tflite_writer.c)
+target_sources(write_seeds PRIVATE ../tests/support/tengine_writer.c)
 target_link_libraries(write_seeds PRIVATE fuzz_oracles m)
 set(seeds ${PROJECT_BINARY_DIR}/seeds)
 file(MAKE_DIRECTORY ${seeds})
@@ -20,7 +21,7 @@ if(IRPACK_TESTS)
   set_tests_properties(write_seeds PROPERTIES FIXTURES_SETUP seeds)
 endif()
 
-foreach(target unpack onnx json tflite mslite layout graphs)
+foreach(target unpack onnx json tflite mslite layout graphs tengine)
   if(IRPACK_FUZZERS)
     file(GLOB mutator ${target}_mutator.c)
     add_executable(fuzz_${target} ${target}.c ${mutator})

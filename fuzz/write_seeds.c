@@ -8,6 +8,7 @@
 #include "fuzz/mslite_seeds.h"
 #include "fuzz/tflite_seeds.h"
 #include "tests/support/onnx_writer.h"
+#include "tests/support/tengine_writer.h"
 
 #define VENDOR "opset_import { domain: v version: 1 } "
 #define SPARSE(name) \
@@ -129,11 +130,22 @@ static void save_other_forms(const char *name, irp_importer *importer, irp_span 
     fuzz_import_free(&import);
 }
 
+static void save_tengine(bool is_packed) {
+    static tengine_file file;
+    tengine_write(tengine_sample, IRP_COUNT(tengine_sample), is_packed, &file);
+    uint8_t *copy = malloc(file.size);
+    FUZZ_ASSERT(copy);
+    save_and_free("tengine", is_packed ? "tgpack" : "tmfile",
+                  (irp_span){memcpy(copy, file.bytes, file.size), file.size});
+}
+
 int main(int argc, char **argv) {
     if (argc != 2 || chdir(argv[1]) != 0) {
         (void)fputs("usage: write_seeds EXISTING-FOLDER\n", stderr);
         return EXIT_FAILURE;
     }
+    save_tengine(false);
+    save_tengine(true);
     for (size_t i = 0; i < IRP_COUNT(seeds); i++) {
         onnx_file file = onnx_write(seeds[i].text);
         irp_span onnx = {file.bytes, file.size};

@@ -138,14 +138,22 @@ bool irp_tensor_is_sound(const irp_graph *graph, uint32_t index) {
     return check_tensor(&quiet, graph, index) == IRP_OK;
 }
 
+/* Each search stops at the previous stripped tensor, so together they take linear time. */
+static bool is_first_stripped(const irp_graph *graph, uint32_t index) {
+    while (index-- > 0)
+        if (irp_span_u8(irp_tensor_record(graph, index), IRP_TENSOR_ROLE) == IRP_ROLE_STRIPPED) return false;
+    return true;
+}
+
 static void check_use_of_data(irp_checker *ck, const irp_graph *graph, irp_span record,
                               uint32_t *next_buffer) {
     uint32_t buffer = irp_span_u32(record, IRP_TENSOR_SOURCE);
     if (irp_span_u8(record, IRP_TENSOR_ROLE) == IRP_ROLE_STRIPPED) {
-        if (ck->options.flags & IRP_ALLOW_STRIPPED)
-            irp_advise(ck, IRP_RULE_ALL_PRESENT, "its data was stripped, so the model cannot run");
-        else
+        if (!(ck->options.flags & IRP_ALLOW_STRIPPED))
             IRP_NOTE(ck, ALL_PRESENT, "its data was stripped");
+        else if (is_first_stripped(graph, ck->place.tensor))
+            irp_advise(ck, IRP_RULE_ALL_PRESENT,
+                       "it is the first weight whose data was stripped, so the model cannot run");
     }
     if (buffer >= graph->model->buffer_count || buffer < *next_buffer) return;
     /* After an error, the tensor that should have used the missing buffer may be the faulty one. */

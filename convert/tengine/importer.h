@@ -132,7 +132,7 @@ irp_status irp_tengine_describe(tg_import *import, tg_tensor *tensor, uint32_t k
                                 irp_span dims);
 irp_status irp_tengine_check_length(irp_checker *ck, const irp_type *type, uint64_t size);
 /* Checks a list of operands, gives it to the node and notes it in the tensors; or makes the node faulty. */
-void irp_tengine_connect(tg_import *import, uint32_t node, tg_list list, bool are_outputs);
+void irp_tengine_connect(tg_import *import, uint32_t index, tg_list list, bool are_outputs);
 
 /* operators.c */
 irp_status irp_tengine_find_operator(tg_import *import, uint32_t node, uint32_t code);
