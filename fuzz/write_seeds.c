@@ -130,12 +130,12 @@ static void save_other_forms(const char *name, irp_importer *importer, irp_span 
     fuzz_import_free(&import);
 }
 
-static void save_tengine(bool is_packed) {
+static void save_tengine(const char *name, const tengine_node *nodes, unsigned count, bool is_packed) {
     static tengine_file file;
-    tengine_write(tengine_sample, IRP_COUNT(tengine_sample), is_packed, &file);
+    tengine_write(nodes, count, is_packed, &file);
     uint8_t *copy = malloc(file.size);
     FUZZ_ASSERT(copy);
-    save_and_free("tengine", is_packed ? "tgpack" : "tmfile",
+    save_and_free(name, is_packed ? "tgpack" : "tmfile",
                   (irp_span){memcpy(copy, file.bytes, file.size), file.size});
 }
 
@@ -144,8 +144,9 @@ int main(int argc, char **argv) {
         (void)fputs("usage: write_seeds EXISTING-FOLDER\n", stderr);
         return EXIT_FAILURE;
     }
-    save_tengine(false);
-    save_tengine(true);
+    save_tengine("tengine-operators", tengine_tmfile_sample, IRP_COUNT(tengine_tmfile_sample), false);
+    save_tengine("tengine", tengine_sample, IRP_COUNT(tengine_sample), false);
+    save_tengine("tengine", tengine_sample, IRP_COUNT(tengine_sample), true);
     for (size_t i = 0; i < IRP_COUNT(seeds); i++) {
         onnx_file file = onnx_write(seeds[i].text);
         irp_span onnx = {file.bytes, file.size};

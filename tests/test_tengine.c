@@ -58,6 +58,13 @@ TEST(both_framings_are_recognised_and_proved_whatever_their_padding) {
     }
 }
 
+TEST(operators_compute_the_shapes_that_are_declared) {
+    WRITE(TMFILE, tengine_tmfile_sample);
+    expect("");
+    assert_int_equal(model.node_count[IRP_DEFERRED] + model.node_count[IRP_UNCHECKED], 0);
+    expect_with(word(file.tensor[10] + 8) + 12, 4, 2, "X010");
+}
+
 TEST(pack_a_list_of_two_operands_is_reported_as_lost) {
     const tengine_node nodes[] = {TENGINE_INPUT(1, 2),
                                   TENGINE_CONST(1, 2),
@@ -177,6 +184,7 @@ TEST(shared_offsets_cannot_multiply_the_work) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_framings_are_recognised_and_proved_whatever_their_padding),
+        cmocka_unit_test(operators_compute_the_shapes_that_are_declared),
         cmocka_unit_test(pack_a_list_of_two_operands_is_reported_as_lost),
         cmocka_unit_test(pack_consumers_after_the_fourth_are_reported_as_junk),
         cmocka_unit_test(pack_parameter_arrays_are_reported_as_lost),

@@ -16,6 +16,26 @@ const tengine_node tengine_sample[12] = {
     {3, 13, 3, {8, 9, 8}, {1, 6, 1, 1}, 1, {1}},
     {28, 72, 1, {10}, {1, 6, 1, 1}, 1, {1}},
 };
+
+enum { ONE = 0x3F800000, TWO = 0x40000000 }; /* as f32 */
+
+const tengine_node tengine_tmfile_sample[15] = {
+    TENGINE_INPUT(1, 2, 3, 4),
+    TENGINE_CONST(2),
+    {1, -1, 5, {0, 1, 1, 1, 1}, {1, 2, 3, 4}, 3, {TWO, ONE, 1}}, /* BATCHNORM */
+    {17, -1, 2, {2, 1}, {1, 2, 3, 4}},                           /* PRELU */
+    {9, -1, 2, {3, 1}, {1, 2, 3, 4}, 2, {4}},                    /* ELTWISE: subtract, by channel */
+    {87, -1, 1, {4}, {1, 2, 3, 4}, 2, {TWO, ONE}},               /* CLIP */
+    {9, -1, 1, {5}, {1, 2, 3, 4}, 2, {7}},                       /* ELTWISE: reciprocal square root */
+    {73, -1, 1, {6}, {1, 2, 3, 4}, 1, {ONE}},                    /* ELU */
+    {21, -1, 1, {7}, {1, 2, 3, 4}},                              /* RELU6 */
+    {51, -1, 1, {8}, {1, 2, 6, 8}, 1, {TWO}},                    /* UPSAMPLE */
+    {16, -1, 1, {9}, {1, 2, 3, 4}, 11, {1, 3, 3, 2, 2, 0, 1}},   /* POOL, rounding up */
+    {13, -1, 1, {10}, {1, 2, 3, 4}, 5, {3, ONE, ONE, 0, ONE}},   /* LRN */
+    {27, -1, 1, {11}, {1, 2, 3, 3}, 9, {3, 0, 0, 0, 0, 0, 1, 1, 99}}, /* SLICE */
+    {15, -1, 1, {12}, {1, 3, 3, 2}, 5, {0, 0, 2, 3, 1}},         /* PERMUTE */
+    {10, -1, 1, {13}, {1, 18}, 2, {1, 3}},                       /* FLATTEN */
+};
 /* clang-format on */
 
 /* Each of these gives the offset of what it adds. */

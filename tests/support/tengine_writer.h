@@ -8,7 +8,7 @@ enum { TENGINE_MAX_NODES = 24 };
 
 typedef struct {
     int tm2, packed; /* the operator's number in each framing */
-    int input_count, inputs[3];
+    int input_count, inputs[5];
     int dims[4];                     /* up to the first 0 */
     int word_count, words[14];       /* a .tmfile's parameters */
     int packed_count, in_memory[18]; /* a blob's, if they differ */
@@ -34,5 +34,7 @@ void tengine_write(const tengine_node *nodes, unsigned count, bool is_packed, te
 
 /* Input, weight, bias, CONV, POOL, SHUFFLECHANNEL, weight, bias, FC, RELU, CONCAT of three, SOFTMAX. */
 extern const tengine_node tengine_sample[12];
+/* More operators, for a .tmfile only. */
+extern const tengine_node tengine_tmfile_sample[15];
 
 #endif
