@@ -174,3 +174,24 @@ def test_a_change_of_one_field_is_reported_at_its_place(path, tmp_path):
     for (kind, place, index, *_), report in zip(changes, validate(*paths), strict=True):
         errors = [finding for finding in report["findings"] if finding["severity"] == "error"]
         assert errors and errors[0]["place"].get(place) == index, (kind, index, errors)
+
+
+def test_a_changed_parameter_is_refused_or_runs(tmp_path):
+    blob, generator = mended("tiny_mix"), random.Random(7)
+    words = [at + 30 + i for at in records(blob)[0] for i in range(0, get(blob, at + 28, "H"), 4)]
+    changes = [
+        (at, value) for at in words for value in (-2, -1, 0, 1, 2, 2**31 - 1) if value != get(blob, at)
+    ]
+    if "IRPACK_CHANGES" not in os.environ:
+        changes = generator.sample(changes, 24)
+    paths = [tmp_path / f"{i}.tgpack" for i in range(len(changes))]
+    for (at, value), copy in zip(changes, paths, strict=True):
+        put(changed := bytearray(blob), at, value)
+        copy.write_bytes(changed)
+    accepted = [path for path, report in zip(paths, validate(*paths), strict=True) if not report["findings"]]
+    assert 0 < len(accepted) < len(paths)
+    for path in accepted:
+        (folder := tmp_path / path.stem).mkdir()
+        if " 0 unchecked" in summary(path):
+            (output,) = irpack_run(path, [np.load(FOLDER / "tiny_mix.input.npy")], folder)
+            assert output.shape == (1, 8, 4, 4)
