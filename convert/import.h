@@ -28,6 +28,7 @@ typedef irp_status irp_importer(const irp_input *input, irp_checker *ck, irp_bui
 irp_importer irp_import_onnx;
 irp_importer irp_import_json;
 irp_importer irp_import_mslite;
+irp_importer irp_import_mnn;
 irp_importer irp_import_tflite; /* and Circle, by the file's identifier */
 irp_importer irp_import_tmfile;
 irp_importer irp_import_tgpack;
@@ -41,6 +42,8 @@ bool irp_looks_like_tgpack(irp_span start);
 bool irp_looks_like_onnx(irp_span start);
 /* Whether they begin as a model in the schema that MindSpore Lite had before MSL2, which is not read. */
 bool irp_looks_like_old_mslite(irp_span start);
+/* Nor has MNN: whether the root table in a file's first bytes is laid out as a Net is. */
+bool irp_looks_like_mnn(irp_span start);
 /* Whether a file that begins with these bytes (4 KiB do) is the JSON form, as opposed to some other JSON. */
 bool irp_looks_like_json_form(irp_span start);
 

@@ -24,6 +24,7 @@ static const irp_format formats[] = {
     {"irp", "irpack", ".irp", .recognise = looks_like_irp, .write = write_irp, .is_native = true},
     {"json", "irpack JSON", ".json", .recognise = irp_looks_like_json_form, .import = irp_import_json,
      .write = irp_export_json, .is_text = true},
+    {"mnn", "MNN", ".mnn", .recognise = irp_looks_like_mnn, .import = irp_import_mnn, .has_no_magic = true},
     {"onnx", "ONNX", ".onnx", .recognise = irp_looks_like_onnx, .import = irp_import_onnx, .save = save_onnx,
      .has_no_magic = true},
     {"tflite", "TFLite", ".tflite", "TFL3", .import = irp_import_tflite},
@@ -36,7 +37,6 @@ static const irp_format formats[] = {
     /* Not read, but known, so that they are neither called invalid nor passed over in a folder. */
     {"ort", "ONNX Runtime", ".ort", "ORTM"},
     {"executorch", "ExecuTorch", ".pte", "ET12"},
-    {"mnn", "MNN", ".mnn"},
 };
 
 /* These promise other content too. One that promises nothing, such as .bin or .pb, is no clash. */

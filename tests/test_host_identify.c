@@ -72,8 +72,8 @@ TEST(format_that_is_not_read_cannot_be_checked) {
     expect_load("a.onnx", IRP_UNSUPPORTED, "F006 F005", "ONNX Runtime");
     scratch_write("a", BYTES("\x28\0\0\0ET12\x20\0"));
     expect_load("a", IRP_UNSUPPORTED, "F005", "ExecuTorch");
-    scratch_write("a.mnn", BYTES("\x20\0\0\0\x1c\0\x24\0\x08\0\0\0"));
-    expect_load("a.mnn", IRP_UNSUPPORTED, "F005", "MNN");
+    scratch_write("b.pte", BYTES("\x20\0\0\0\x1c\0\x24\0\x08\0\0\0"));
+    expect_load("b.pte", IRP_UNSUPPORTED, "F005", "name suggests the ExecuTorch");
 }
 
 TEST(content_decides_and_a_clashing_extension_warns) {

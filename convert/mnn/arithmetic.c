@@ -1,0 +1,199 @@
+/* Elementwise operators, reductions, normalization and matrix products. */
+#include "convert/mnn/importer.h"
+
+irp_status irp_mnn_direct(mnn_op *op) {
+    return mnn_finish(op, &(irp_step){op->ours, {op->in, op->in_count}});
+}
+
+irp_status irp_mnn_on_axis(mnn_op *op) {
+    return mnn_finish(op, &(irp_step){op->ours, {op->in, op->in_count}, {{"axis", mnn_int(op->main, 0, 0)}}});
+}
+
+/* What is done to the result of an operator of ours. */
+typedef enum { AS_IS, SQUARED, INVERTED, FLOORED, TIMES_INPUT, TRUTH, UNTRUTH } sequel;
+
+typedef struct {
+    irp_op op; /* 0: it is defined, but has no rule */
+    sequel then;
+} recipe;
+
+static irp_status follow(mnn_op *op, const recipe *recipes, size_t count, irp_fused activation) {
+    int32_t kind = mnn_int(op->main, 0, 0);
+    IRP_REQUIRE(op->c.ck, (uint32_t)kind < count, OP_KNOWN, "its opType is %" PRId32 ", which is not known",
+                kind);
+    recipe r = recipes[kind];
+    if (!r.op || (r.then == FLOORED && mnn_type(op, op->in[0]).element != IRP_F32)) return mnn_decline(op);
+    irp_step step = {r.op, {op->in, op->in_count}};
+    uint32_t y[2] = {IRP_NONE, op->in[0]};
+    if (r.then != AS_IS) y[0] = irp_compose(&op->c, &step);
+    if (r.then == SQUARED) y[1] = y[0];
+    if (r.then == UNTRUTH) y[0] = mnn_unary(op, IRP_OP_NOT, y[0]);
+    if (r.then == SQUARED || r.then == TIMES_INPUT) step = (irp_step){IRP_OP_MUL, {y, 2}};
+    if (r.then == INVERTED) step = (irp_step){IRP_OP_RECIPROCAL, {y, 1}};
+    if (r.then == FLOORED) step = (irp_step){IRP_OP_FLOOR, {y, 1}};
+    if (r.then >= TRUTH) step = (irp_step){IRP_OP_CAST, {y, 1}, {{"to", IRP_I32}}};
+    irp_compose_fused(&op->c, &step, activation, op->out);
+    return IRP_OK;
+}
+
+irp_status irp_mnn_binary_op(mnn_op *op) {
+    enum { ACTIVATION = 2 };
+    /* clang-format off */
+    static const recipe recipes[30] = {
+        {IRP_OP_ADD}, {IRP_OP_SUB}, {IRP_OP_MUL}, [6] = {IRP_OP_POW}, {IRP_OP_DIV}, {IRP_OP_MIN}, {IRP_OP_MAX},
+        {IRP_OP_GREATER, TRUTH}, {IRP_OP_GREATER_OR_EQUAL, TRUTH}, {IRP_OP_LESS, TRUTH}, {IRP_OP_DIV, FLOORED},
+        {IRP_OP_SUB, SQUARED}, {IRP_OP_EQUAL, TRUTH}, {IRP_OP_LESS_OR_EQUAL, TRUTH},
+        [22] = {IRP_OP_EQUAL, UNTRUTH}};
+    /* clang-format on */
+    int32_t activation = mnn_int(op->main, ACTIVATION, 0);
+    IRP_REQUIRE(op->c.ck, activation == 0 || activation == 1, ENUM,
+                "activationType is %" PRId32 ", expected 0 or 1", activation);
+    if (mnn_type(op, op->in[0]).rank < mnn_type(op, op->in[1]).rank)
+        op->format = irp_mnn_slot(op, MNN_OP_INPUTS, 1)->format;
+    return follow(op, recipes, IRP_COUNT(recipes), activation ? IRP_FUSED_RELU : IRP_FUSED_NONE);
+}
+
+irp_status irp_mnn_unary_op(mnn_op *op) {
+    enum { GELU_BY_TANH = 32 };
+    /* clang-format off */
+    static const recipe recipes[] = {
+        {IRP_OP_ABS}, {IRP_OP_NEG}, {IRP_OP_FLOOR}, {IRP_OP_CEIL}, {IRP_OP_IDENTITY, SQUARED}, {IRP_OP_SQRT},
+        {IRP_OP_SQRT, INVERTED}, {IRP_OP_EXP}, {IRP_OP_LOG}, {IRP_OP_SIN}, {IRP_OP_COS},
+        [15] = {IRP_OP_RECIPROCAL}, [17] = {IRP_OP_SOFTPLUS}, [22] = {IRP_OP_SIGN}, [25] = {IRP_OP_ERF},
+        [29] = {IRP_OP_SIGMOID}, {IRP_OP_TANH}, {IRP_OP_HARD_SWISH}, [33] = {IRP_OP_GELU},
+        {IRP_OP_SIGMOID, TIMES_INPUT}};
+    /* clang-format on */
+    if (mnn_int(op->main, 0, 0) == GELU_BY_TANH)
+        return mnn_finish(op, IRP_STEP(GELU, IRP_OF(op->in[0]), {{"approximate", 1}}));
+    return follow(op, recipes, IRP_COUNT(recipes), IRP_FUSED_NONE);
+}
+
+irp_status irp_mnn_eltwise(mnn_op *op) {
+    enum { KIND, COEFFICIENTS };
+    static const irp_op ours[] = {IRP_OP_MUL, IRP_OP_ADD, IRP_OP_MAX, IRP_OP_SUB};
+    unsigned kind;
+    IRP_TRY(irp_mnn_choice(op, op->main, KIND, IRP_COUNT(ours), "its type", &kind));
+    if (mnn_words(op->main, COEFFICIENTS).len) return mnn_decline(op);
+    uint32_t y = op->in[0], last = op->in_count - 1;
+    for (uint32_t i = 1; i < last; i++) y = mnn_binary(op, ours[kind], y, op->in[i]);
+    return mnn_finish(op, &(irp_step){ours[kind], IRP_OF(y, op->in[last])});
+}
+
+irp_status irp_mnn_relu(mnn_op *op) {
+    float slope = irp_fb_float(op->main, 0, 0);
+    if (slope == 0) return mnn_finish(op, IRP_STEP(RELU, IRP_OF(op->in[0])));
+    return mnn_finish(op, IRP_STEP(LEAKY_RELU, IRP_OF(op->in[0]), {{"alpha", .real = slope}}));
+}
+
+irp_status irp_mnn_relu6(mnn_op *op) {
+    unsigned element = mnn_type(op, op->in[0]).element;
+    if (element != IRP_F32 && element != IRP_UNTYPED) return mnn_decline(op);
+    uint32_t least = irp_compose_scalar(&op->c, IRP_F32, irp_fb_float(op->main, 0, 0));
+    uint32_t greatest = irp_compose_scalar(&op->c, IRP_F32, irp_fb_float(op->main, 1, 6));
+    return mnn_finish(op, IRP_STEP(CLIP, IRP_OF(op->in[0], least, greatest)));
+}
+
+irp_status irp_mnn_prelu(mnn_op *op) {
+    enum { COUNT, SLOPE };
+    irp_type type = {IRP_F32};
+    uint32_t slope;
+    if (mnn_int(op->main, COUNT, 0) != 1)
+        IRP_TRY(irp_mnn_per_channel(op, mnn_int(op->main, COUNT, 0), &type));
+    IRP_TRY(irp_mnn_constant(op, "its slope", &type, mnn_words(op->main, SLOPE), &slope));
+    return mnn_finish(op, IRP_STEP(PRELU, IRP_OF(op->in[0], slope)));
+}
+
+irp_status irp_mnn_scale(mnn_op *op) {
+    enum { CHANNELS, SCALE, BIAS, EXTERNAL };
+    irp_span scales = mnn_words(op->main, SCALE), biases = mnn_words(op->main, BIAS);
+    irp_type type;
+    uint32_t scale, bias;
+    IRP_TRY(irp_mnn_refuse_external(op, EXTERNAL));
+    IRP_TRY(irp_mnn_per_channel(op, mnn_int(op->main, CHANNELS, 0), &type));
+    IRP_TRY((biases.len ? irp_mnn_constant : irp_mnn_weights)(op, "scaleData", &type, scales, &scale));
+    if (!biases.len) return mnn_finish(op, IRP_STEP(MUL, IRP_OF(op->in[0], scale)));
+    IRP_TRY(irp_mnn_constant(op, "biasData", &type, biases, &bias));
+    uint32_t y = mnn_binary(op, IRP_OP_MUL, op->in[0], scale);
+    return mnn_finish(op, IRP_STEP(ADD, IRP_OF(y, bias)));
+}
+
+irp_status irp_mnn_cast(mnn_op *op) {
+    uint8_t to;
+    IRP_TRY(irp_mnn_element(op->c.ck, mnn_int(op->main, 1, 0), &to));
+    if (!irp_element_in(to, IRP_INTEGERS | IRP_T(F32) | IRP_T(F64) | IRP_T(BOOL))) return mnn_decline(op);
+    uint32_t x = to == IRP_BOOL ? irp_compose_cast(&op->c, op->in[0], IRP_BOOL) : op->in[0];
+    return mnn_finish(op, IRP_STEP(CAST, IRP_OF(x), {{"to", to == IRP_BOOL ? IRP_I32 : to}}));
+}
+
+irp_status irp_mnn_select(mnn_op *op) {
+    op->format = irp_mnn_slot(op, MNN_OP_INPUTS, 1)->format;
+    uint32_t condition = irp_compose_cast(&op->c, op->in[0], IRP_BOOL);
+    return mnn_finish(op, IRP_STEP(WHERE, IRP_OF(condition, op->in[1], op->in[2])));
+}
+
+irp_status irp_mnn_reduction(mnn_op *op) {
+    enum { KIND, AXES, KEEP = 3, ABSOLUTE_SUM = 1, SQUARE_SUM };
+    static const irp_op ours[9] = {IRP_OP_REDUCE_SUM,  IRP_OP_REDUCE_SUM, IRP_OP_REDUCE_SUM,
+                                   IRP_OP_REDUCE_MEAN, IRP_OP_REDUCE_MAX, IRP_OP_REDUCE_MIN,
+                                   IRP_OP_REDUCE_PROD};
+    unsigned kind;
+    uint32_t x = op->in[0], axes = IRP_NONE;
+    IRP_TRY(irp_mnn_choice(op, op->main, KIND, IRP_COUNT(ours), "its operation", &kind));
+    if (!ours[kind]) return mnn_decline(op);
+    if (irp_fb_has(op->main, AXES))
+        IRP_TRY(irp_mnn_list_constant(op, mnn_words(op->main, AXES), &axes));
+    else if (op->in_count > 1)
+        axes = irp_mnn_list_operand(op, 1);
+    if (kind == ABSOLUTE_SUM) x = mnn_unary(op, IRP_OP_ABS, x);
+    if (kind == SQUARE_SUM) x = mnn_binary(op, IRP_OP_MUL, x, x);
+    return mnn_finish(
+        op, &(irp_step){ours[kind], IRP_OF(x, axes), {{"keepdims", mnn_byte(op->main, KEEP, 0) != 0}}});
+}
+
+irp_status irp_mnn_layer_norm(mnn_op *op) {
+    enum { AXES, EPSILON, GAMMA, BETA, GROUP, EXTERNAL, IS_RMS };
+    IRP_TRY(irp_mnn_refuse_external(op, EXTERNAL));
+    irp_type x = mnn_type(op, op->in[0]), inner = {IRP_F32};
+    irp_span axes = mnn_words(op->main, AXES);
+    if (op->in_count > 1 || op->out_count > 1 || mnn_int(op->main, GROUP, 1) != 1 ||
+        mnn_byte(op->main, IS_RMS, 0) || op->format == MNN_NC4HW4 || x.rank < 0 || !axes.len)
+        return mnn_decline(op);
+    IRP_REQUIRE(op->c.ck, irp_index_count(axes) <= (uint32_t)x.rank, AXIS,
+                "it normalizes %" PRIu32 " axes of %s", irp_index_count(axes), IRP_TYPE(op->c.ck, &x));
+    inner.rank = (int16_t)irp_index_count(axes);
+    for (int i = 0; i < inner.rank; i++) {
+        int32_t axis = irp_fb_i32_at(axes, (uint64_t)i), last = x.rank - inner.rank + i;
+        IRP_REQUIRE(op->c.ck, axis >= -x.rank && axis < x.rank, AXIS, "it normalizes axis %" PRId32 " of %s",
+                    axis, IRP_TYPE(op->c.ck, &x));
+        inner.dim[i] = x.dim[last];
+        if ((axis + x.rank) % x.rank != last || inner.dim[i] < 0) return mnn_decline(op);
+    }
+    uint32_t gamma = IRP_NONE, beta = IRP_NONE;
+    if (irp_fb_has(op->main, GAMMA) && irp_fb_has(op->main, BETA)) {
+        IRP_TRY(irp_mnn_constant(op, "gamma", &inner, mnn_words(op->main, GAMMA), &gamma));
+        IRP_TRY(irp_mnn_constant(op, "beta", &inner, mnn_words(op->main, BETA), &beta));
+    } else {
+        gamma = irp_compose_scalar(&op->c, IRP_F32, 1);
+    }
+    return mnn_finish(
+        op, IRP_STEP(LAYER_NORMALIZATION, IRP_OF(op->in[0], gamma, beta),
+                     {{"axis", -inner.rank}, {"epsilon", .real = irp_fb_float(op->main, EPSILON, 0)}}));
+}
+
+/* MatMul's two flags follow a type, and BatchMatMul's come first. */
+irp_status irp_mnn_matmul(mnn_op *op) {
+    unsigned first_flag = irp_span_is(op->c.origin.op_name, "MatMul");
+    for (unsigned i = 0; i < 2; i++) {
+        if (!mnn_byte(op->main, first_flag + i, 0)) continue;
+        int rank = mnn_type(op, op->in[i]).rank;
+        int64_t perm[IRP_MAX_RANK];
+        if (rank < 2) return mnn_decline(op);
+        for (int axis = 0; axis < rank; axis++) perm[axis] = axis < rank - 2 ? axis : 2 * rank - 3 - axis;
+        op->in[i] = irp_compose(
+            &op->c, IRP_STEP(TRANSPOSE, IRP_OF(op->in[i]), {{"perm", .ints = {perm, (unsigned)rank}}}));
+    }
+    irp_step product = {IRP_OP_MAT_MUL, {op->in, 2}};
+    if (op->in_count == 2) return mnn_finish(op, &product);
+    uint32_t y = irp_compose(&op->c, &product);
+    return mnn_finish(op, IRP_STEP(ADD, IRP_OF(y, op->in[2])));
+}

@@ -1,0 +1,196 @@
+/* Convolutions, whose filters lie in their parameters, and the way into and out of 8-bit integers. */
+#include "convert/mnn/importer.h"
+
+enum { COMMON, WEIGHT, BIAS, PACKED, SYMMETRIC, EXTERNAL = 6 };
+enum { PAD_X, PAD_Y, KERNEL_X, KERNEL_Y, STRIDE_X, STRIDE_Y, DILATE_X, DILATE_Y, PAD_MODE, GROUP };
+enum { OUTPUT_COUNT = 10, INPUT_COUNT, RELU, RELU6, PADS, OUTPUT_PADS, HAS_OUTPUT_SHAPE };
+enum { PAD_EXPLICIT, PAD_VALID, PAD_SAME, PAD_MODES };
+enum { INT8_WEIGHT, INT8_BIAS, INT8_SCALE, INT8_TENSOR_SCALE, INT8_ZERO = 6, INT8_OUTPUT_ZERO, INT8_LEAST };
+enum { INT8_GREATEST = 9, INT8_WINOGRAD, INT8_OUTPUT_TYPE, INT8_FLOAT_ZEROS };
+
+typedef struct {
+    irp_fb_table common;
+    bool is_depthwise;
+    int64_t group, outputs, kernel[2], strides[2], dilations[2], pads[4], output_pads[2];
+    unsigned pad_mode;
+    uint32_t operands[3];
+    irp_type filter;
+} convolution;
+
+static irp_status read_common(mnn_op *op, convolution *v) {
+    irp_checker *ck = op->c.ck;
+    IRP_REQUIRE(ck, irp_fb_has(op->main, COMMON), FIELD, "its parameters lack the table 'common'");
+    IRP_TRY(irp_mnn_refuse_external(op, EXTERNAL));
+    v->common = irp_fb_child(op->main, COMMON);
+    IRP_TRY(irp_mnn_choice(op, v->common, PAD_MODE, PAD_MODES, "padMode", &v->pad_mode));
+    irp_span pads = mnn_words(v->common, PADS);
+    bool has_pads = irp_fb_has(v->common, PADS);
+    IRP_REQUIRE(ck, !has_pads || v->pad_mode != PAD_EXPLICIT || irp_index_count(pads) == 4, ATTRIBUTE_VALUE,
+                "pads has %" PRIu32 " values, expected 4", irp_index_count(pads));
+    for (unsigned i = 0; i < 2; i++) {
+        v->kernel[i] = mnn_int(v->common, KERNEL_Y - i, 1);
+        v->strides[i] = mnn_int(v->common, STRIDE_Y - i, 1);
+        v->dilations[i] = mnn_int(v->common, DILATE_Y - i, 1);
+        v->output_pads[i] = irp_fb_i32_at(mnn_words(v->common, OUTPUT_PADS), i);
+        v->pads[i] = has_pads ? irp_fb_i32_at(pads, i) : mnn_int(v->common, PAD_Y - i, 0);
+        v->pads[i + 2] = has_pads ? irp_fb_i32_at(pads, i + 2) : v->pads[i];
+    }
+    if (op->in_count > 1) return mnn_decline(op);
+    v->outputs = mnn_int(v->common, OUTPUT_COUNT, 0);
+    v->group = v->is_depthwise ? v->outputs : mnn_int(v->common, GROUP, 1);
+    IRP_REQUIRE(ck, v->kernel[0] > 0 && v->kernel[1] > 0, ATTRIBUTE_VALUE,
+                "its kernel is %" PRId64 " by %" PRId64, v->kernel[0], v->kernel[1]);
+    IRP_REQUIRE(ck, v->outputs > 0 && v->group > 0 && v->outputs % v->group == 0, CHANNELS,
+                "outputCount is %" PRId64 ", in %" PRId64 " groups", v->outputs, v->group);
+    return irp_mnn_image(op, &v->operands[0]);
+}
+
+/* Converters write inputCount as all the channels, those of a group, or 0; so the number of weights decides,
+ * and for stripped ones the input. */
+static irp_status shape_filter(mnn_op *op, convolution *v, uint64_t count) {
+    irp_checker *ck = op->c.ck;
+    irp_type x = mnn_type(op, v->operands[0]);
+    int64_t stated = mnn_int(v->common, INPUT_COUNT, 0), channels = irp_dim(&x, 1), in_group = 1;
+    v->filter = (irp_type){IRP_F32, .rank = 4, .dim = {v->outputs, 1, v->kernel[0], v->kernel[1]}};
+    IRP_TRY(irp_check_type(ck, &v->filter, 0));
+    uint64_t plane = (uint64_t)irp_element_count(&v->filter);
+    IRP_REQUIRE(ck, count % plane == 0 && (!v->is_depthwise || count <= plane), DATA_LENGTH,
+                "it has %" PRIu64 " weights, but %" PRId64 " kernels of %" PRId64 " by %" PRId64
+                " take %" PRIu64 " for each input channel",
+                count, v->outputs, v->kernel[0], v->kernel[1], plane);
+    if (!v->is_depthwise && !count && channels < 0 && (stated <= 0 || v->group > 1)) return mnn_decline(op);
+    if (!v->is_depthwise)
+        in_group = count ? (int64_t)(count / plane) : (channels < 0 ? stated : channels) / v->group;
+    IRP_REQUIRE(ck, v->is_depthwise || stated == 0 || stated == in_group || stated == in_group * v->group,
+                CHANNELS, "inputCount is %" PRId64 ", but its %s %" PRId64 " channels", stated,
+                count ? "weights are for" : "input has", in_group * v->group);
+    bool is_transposed = op->ours == IRP_OP_CONV_TRANSPOSE;
+    v->filter.dim[0] = is_transposed ? in_group * v->group : v->outputs;
+    v->filter.dim[1] = is_transposed ? v->outputs / v->group : in_group;
+    return irp_check_type(ck, &v->filter, 0);
+}
+
+/* With VALID, MNN sizes the result without padding and then applies the padding all the same. */
+static irp_status make_step(mnn_op *op, const convolution *v, irp_op ours, irp_step *step) {
+    bool is_same = v->pad_mode == PAD_SAME, is_explicit = v->pad_mode == PAD_EXPLICIT;
+    if (v->pad_mode == PAD_VALID && (v->pads[0] || v->pads[1])) return mnn_decline(op);
+    *step = (irp_step){ours,
+                       {v->operands, ours == IRP_OP_CONV_INTEGER ? 2 : 3},
+                       {{"auto_pad", is_same},
+                        {"group", v->group},
+                        {"strides", .ints = {v->strides, 2}},
+                        {"dilations", .ints = {v->dilations, 2}},
+                        {"pads", .ints = {v->pads, is_explicit ? 4 : 0}}}};
+    if (ours != IRP_OP_CONV_TRANSPOSE) return IRP_OK;
+    step->settings[5] = (irp_setting){"output_padding", .ints = {v->output_pads, 2}};
+    bool is_plain_same = v->kernel[0] >= v->strides[0] && v->kernel[1] >= v->strides[1] &&
+                         v->dilations[0] == 1 && v->dilations[1] == 1 && !v->output_pads[0] &&
+                         !v->output_pads[1];
+    return mnn_byte(v->common, HAS_OUTPUT_SHAPE, 0) || (is_same && !is_plain_same) ? mnn_decline(op) : IRP_OK;
+}
+
+static irp_status convolve(mnn_op *op, convolution *v) {
+    IRP_TRY(read_common(op, v));
+    irp_span weights = mnn_words(op->main, WEIGHT), bias = mnn_words(op->main, BIAS);
+    irp_fb_table packed = irp_fb_child(op->main, PACKED);
+    uint64_t packed_count = 0;
+    if (irp_fb_has(op->main, PACKED)) IRP_TRY(irp_mnn_count_packed(op, packed, &packed_count));
+    uint64_t count = packed_count ? packed_count : irp_index_count(weights);
+    if (!count && irp_fb_has(irp_fb_child(op->main, SYMMETRIC), INT8_WEIGHT)) return mnn_decline(op);
+    IRP_REQUIRE(op->c.ck, count || !bias.len, DATA_LENGTH, "it has a bias, but no weights");
+    IRP_TRY(shape_filter(op, v, count));
+    irp_type bias_type = {IRP_F32, .rank = 1, .dim = {v->outputs}};
+    IRP_TRY((count ? irp_mnn_constant : irp_mnn_weights)(op, "its bias", &bias_type, bias, &v->operands[2]));
+    IRP_TRY(packed_count ? irp_mnn_unpack(op, packed, &v->filter, &v->operands[1])
+                         : irp_mnn_weights(op, "its filter", &v->filter, weights, &v->operands[1]));
+    irp_step step;
+    IRP_TRY(make_step(op, v, op->ours, &step));
+    irp_fused activation = mnn_byte(v->common, RELU, 0) ? IRP_FUSED_RELU : IRP_FUSED_NONE;
+    return irp_mnn_finish_image(op, &step, mnn_byte(v->common, RELU6, 0) ? IRP_FUSED_RELU6 : activation);
+}
+
+irp_status irp_mnn_convolution(mnn_op *op) {
+    return convolve(op, &(convolution){.is_depthwise = false});
+}
+
+irp_status irp_mnn_depthwise(mnn_op *op) {
+    return convolve(op, &(convolution){.is_depthwise = true});
+}
+
+/* Rounds halves away from zero, since Cast truncates; `least` may raise the table's lower bound. */
+static uint32_t round_and_clamp(mnn_op *op, irp_fb_table table, uint32_t real, int64_t least) {
+    int64_t stated = irp_fb_int(table, INT8_LEAST, 1, INT8_MIN);
+    uint32_t half = mnn_with_real(op, IRP_OP_MUL, mnn_unary(op, IRP_OP_SIGN, real), 0.5F);
+    uint32_t y = mnn_binary(op, IRP_OP_ADD, real, half);
+    y = mnn_with_real(op, IRP_OP_MAX, y, (float)(stated > least ? stated : least));
+    return mnn_with_real(op, IRP_OP_MIN, y, (float)irp_fb_int(table, INT8_GREATEST, 1, INT8_MAX));
+}
+
+static irp_status add_scales(mnn_op *op, const irp_type *type, irp_span scales, uint32_t *tensor) {
+    IRP_TRY(irp_mnn_constant(op, "its scale", type, scales, tensor));
+    for (uint32_t i = 0; i < irp_index_count(scales); i++)
+        IRP_REQUIRE(op->c.ck, __builtin_isfinite(irp_f32_at(scales, i)), SCALE,
+                    "scale %" PRIu32 " is not finite", i);
+    return IRP_OK;
+}
+
+/* Each sum takes its channel's bias, and then its scale. */
+static irp_status convolve_int8(mnn_op *op, convolution *v) {
+    IRP_TRY(read_common(op, v));
+    IRP_REQUIRE(op->c.ck, irp_fb_has(op->main, SYMMETRIC), FIELD, "its parameters lack symmetricQuan");
+    irp_fb_table table = irp_fb_child(op->main, SYMMETRIC);
+    irp_span weights = irp_fb_vector(table, INT8_WEIGHT, 1);
+    if (irp_fb_has(op->main, PACKED)) return mnn_decline(op);
+    IRP_TRY(shape_filter(op, v, weights.len));
+    v->filter.element = IRP_I8;
+    IRP_TRY(irp_mnn_weights(op, "its filter", &v->filter, weights, &v->operands[1]));
+    uint32_t bias, scale;
+    irp_type type = {IRP_I32, .rank = 3, .dim = {v->outputs, 1, 1}};
+    IRP_TRY(irp_mnn_constant(op, "its bias", &type, mnn_words(table, INT8_BIAS), &bias));
+    type.element = IRP_F32;
+    IRP_TRY(add_scales(op, &type, mnn_words(table, INT8_SCALE), &scale));
+    if (mnn_byte(table, INT8_ZERO, 0) || mnn_byte(table, INT8_OUTPUT_ZERO, 0) ||
+        irp_fb_has(table, INT8_WINOGRAD) || mnn_int(table, INT8_OUTPUT_TYPE, MNN_DT_INT8) != MNN_DT_INT8)
+        return mnn_decline(op);
+    irp_step step;
+    IRP_TRY(make_step(op, v, IRP_OP_CONV_INTEGER, &step));
+    uint32_t y = mnn_binary(op, IRP_OP_ADD, irp_compose(&op->c, &step), bias);
+    y = mnn_binary(op, IRP_OP_MUL, irp_compose_cast(&op->c, y, IRP_F32), scale);
+    y = round_and_clamp(op, table, y,
+                        mnn_byte(v->common, RELU, 0) || mnn_byte(v->common, RELU6, 0) ? 0 : INT8_MIN);
+    return irp_mnn_finish_image(op, IRP_STEP(CAST, IRP_OF(y), {{"to", IRP_I8}}), IRP_FUSED_NONE);
+}
+
+irp_status irp_mnn_conv_int8(mnn_op *op) {
+    return convolve_int8(op, &(convolution){.is_depthwise = false});
+}
+
+irp_status irp_mnn_depthwise_int8(mnn_op *op) {
+    return convolve_int8(op, &(convolution){.is_depthwise = true});
+}
+
+/* Input 0, which holds `element`, times tensorScale. */
+static irp_status scaled(mnn_op *op, unsigned element, uint32_t *tensor) {
+    irp_span scales = mnn_words(op->main, INT8_TENSOR_SCALE);
+    irp_type x = mnn_type(op, op->in[0]), type = {IRP_F32};
+    IRP_REQUIRE(op->c.ck, x.element == element || x.element == IRP_UNTYPED, OPERAND_TYPE,
+                "its input is %s, expected %s", IRP_TYPE(op->c.ck, &x), element == IRP_I8 ? "i8" : "f32");
+    if (irp_index_count(scales) != 1) IRP_TRY(irp_mnn_per_channel(op, irp_index_count(scales), &type));
+    IRP_TRY(add_scales(op, &type, scales, tensor));
+    if (mnn_byte(op->main, INT8_ZERO, 0) || irp_fb_has(op->main, INT8_FLOAT_ZEROS)) return mnn_decline(op);
+    *tensor = mnn_binary(op, IRP_OP_MUL, irp_compose_cast(&op->c, op->in[0], IRP_F32), *tensor);
+    return IRP_OK;
+}
+
+irp_status irp_mnn_float_to_int8(mnn_op *op) {
+    uint32_t y;
+    IRP_TRY(scaled(op, IRP_F32, &y));
+    y = round_and_clamp(op, op->main, y, INT8_MIN);
+    return mnn_finish(op, IRP_STEP(CAST, IRP_OF(y), {{"to", IRP_I8}}));
+}
+
+irp_status irp_mnn_int8_to_float(mnn_op *op) {
+    uint32_t y;
+    IRP_TRY(scaled(op, IRP_I8, &y));
+    return mnn_finish(op, IRP_STEP(IDENTITY, IRP_OF(y)));
+}

@@ -1,0 +1,136 @@
+/* Operators that give, change or fill a shape. */
+#include "convert/mnn/importer.h"
+
+/* An NC4HW4 tensor is reshaped in the order that dimType names. A list in the parameters is NCHW even so. */
+irp_status irp_mnn_reshape(mnn_op *op) {
+    enum { DIMS, ORDER };
+    bool has_parameters = mnn_byte(op->table, MNN_OP_TAG, 0), keeps_zero = false;
+    unsigned order = has_parameters ? mnn_byte(op->main, ORDER, MNN_NCHW) : MNN_NHWC;
+    uint32_t x = op->in[0], shape;
+    IRP_TRY(irp_mnn_check_format(op->c.ck, order));
+    bool goes_by_nhwc = op->format == MNN_NC4HW4 && order == MNN_NHWC;
+    if (op->in_count > 1) {
+        shape = irp_mnn_list_operand(op, 1);
+        keeps_zero = irp_mnn_slot(op, MNN_OP_INPUTS, 1)->format == MNN_NHWC;
+    } else {
+        IRP_REQUIRE(op->c.ck, irp_fb_has(op->main, DIMS), FIELD, "it has neither dims nor a second input");
+        IRP_TRY(irp_mnn_list_constant(op, mnn_words(op->main, DIMS), &shape));
+    }
+    if (!goes_by_nhwc)
+        return mnn_finish(op, IRP_STEP(RESHAPE, IRP_OF(x, shape), {{"allowzero", keeps_zero}}));
+    if (irp_element_count((irp_type[]){mnn_type(op, shape)}) != 4) return mnn_decline(op);
+    if (op->in_count == 1) shape = irp_compose_by(&op->c, IRP_OP_GATHER, shape, IRP_LIST(0, 2, 3, 1));
+    IRP_TRY(irp_mnn_convert(op, MNN_NCHW, MNN_NHWC, NULL, &x));
+    x = irp_compose(&op->c, IRP_STEP(RESHAPE, IRP_OF(x, shape), {{"allowzero", keeps_zero}}));
+    return irp_mnn_convert(op, MNN_NHWC, MNN_NC4HW4, op->out, &x);
+}
+
+irp_status irp_mnn_squeeze(mnn_op *op) {
+    uint32_t axes = IRP_NONE;
+    if (mnn_words(op->main, 0).len)
+        IRP_TRY(irp_mnn_list_constant(op, mnn_words(op->main, 0), &axes));
+    else if (op->in_count > 1)
+        axes = irp_mnn_list_operand(op, 1);
+    return mnn_finish(op, &(irp_step){op->ours, IRP_OF(op->in[0], axes)});
+}
+
+irp_status irp_mnn_expand_dims(mnn_op *op) {
+    enum { AXIS = 2 };
+    uint32_t axes = op->in_count > 1 ? irp_mnn_list_operand(op, 1)
+                                     : irp_compose_ints(&op->c, IRP_LIST(mnn_int(op->main, AXIS, 0)));
+    return mnn_finish(op, IRP_STEP(UNSQUEEZE, IRP_OF(op->in[0], axes)));
+}
+
+irp_status irp_mnn_transpose(mnn_op *op) {
+    int64_t room[IRP_MAX_SETTING_INTS];
+    irp_ints perm = {room, 0};
+    if (op->in_count == 1)
+        IRP_TRY(irp_mnn_list(op, mnn_words(op->main, 0), room, &perm));
+    else if (!irp_compose_known(&op->c, op->in[1], room, &perm.count))
+        return mnn_decline(op);
+    if (perm.count == 0) return mnn_decline(op);
+    return mnn_finish(op, IRP_STEP(TRANSPOSE, IRP_OF(op->in[0]), {{"perm", .ints = perm}}));
+}
+
+static irp_status finish_as_i32(mnn_op *op, uint32_t tensor) {
+    op->format = (mnn_format)mnn_byte(op->table, MNN_OP_FORMAT, MNN_NHWC);
+    return mnn_finish(op, IRP_STEP(CAST, IRP_OF(tensor), {{"to", IRP_I32}}));
+}
+
+/* In a graph whose default is NHWC, an NC4HW4 tensor gives its shape in that order. */
+irp_status irp_mnn_shape_of(mnn_op *op) {
+    enum { HAS_START, START, HAS_END, END };
+    bool has_start = mnn_byte(op->main, HAS_START, 0), has_end = mnn_byte(op->main, HAS_END, 0);
+    uint32_t shape =
+        irp_compose(&op->c, IRP_STEP(SHAPE, IRP_OF(op->in[0]),
+                                     {{"start", has_start ? mnn_int(op->main, START, 0) : 0},
+                                      {"end", has_end ? mnn_int(op->main, END, 0) : INT64_MAX}}));
+    if (op->format == MNN_NC4HW4 && mnn_byte(op->table, MNN_OP_FORMAT, MNN_NHWC) == MNN_NHWC) {
+        if (has_start || has_end || mnn_type(op, op->in[0]).rank != 4) return mnn_decline(op);
+        shape = irp_compose_by(&op->c, IRP_OP_GATHER, shape, IRP_LIST(0, 2, 3, 1));
+    }
+    return finish_as_i32(op, shape);
+}
+
+irp_status irp_mnn_rank(mnn_op *op) {
+    return finish_as_i32(op, mnn_unary(op, IRP_OP_SIZE, mnn_unary(op, IRP_OP_SHAPE, op->in[0])));
+}
+
+irp_status irp_mnn_fill(mnn_op *op) {
+    uint32_t shape = irp_mnn_list_operand(op, 0);
+    uint32_t value = irp_compose_by(&op->c, IRP_OP_RESHAPE, op->in[1], (irp_ints){NULL, 0});
+    return mnn_finish(op, IRP_STEP(EXPAND, IRP_OF(value, shape)));
+}
+
+irp_status irp_mnn_by_list(mnn_op *op) {
+    uint32_t list = irp_mnn_list_operand(op, 1);
+    return mnn_finish(op, &(irp_step){op->ours, IRP_OF(op->in[0], list)});
+}
+
+irp_status irp_mnn_pack(mnn_op *op) {
+    int64_t axis = mnn_int(op->main, 1, 0);
+    uint32_t axes = irp_compose_ints(&op->c, IRP_LIST(axis));
+    for (uint32_t i = 0; i < op->in_count; i++) op->in[i] = mnn_binary(op, IRP_OP_UNSQUEEZE, op->in[i], axes);
+    return mnn_finish(op, IRP_STEP(CONCAT, {op->in, op->in_count}, {{"axis", axis}}));
+}
+
+/* MNN pairs the two amounts of an axis; we list all the first ones first. */
+irp_status irp_mnn_padding(mnn_op *op) {
+    enum { CONSTANT, REFLECT, SYMMETRIC, EDGE, MODES, OUR_EDGE = 2 };
+    unsigned mode;
+    IRP_TRY(irp_mnn_choice(op, op->main, 0, MODES, "its mode", &mode));
+    irp_type amounts = mnn_type(op, op->in[1]);
+    int64_t count = irp_element_count(&amounts), order[IRP_MAX_SETTING_INTS];
+    if (mode == SYMMETRIC || count < 0) return mnn_decline(op);
+    IRP_REQUIRE(op->c.ck, count % 2 == 0 && count <= IRP_MAX_SETTING_INTS, SHAPES_AGREE,
+                "its amounts are %s, expected two for each axis", IRP_TYPE(op->c.ck, &amounts));
+    for (int64_t i = 0; i < count; i++) order[i / 2 + i % 2 * (count / 2)] = i;
+    uint32_t pads = irp_compose_by(&op->c, IRP_OP_GATHER, irp_mnn_list_operand(op, 1),
+                                   (irp_ints){order, (unsigned)count});
+    return mnn_finish(op, IRP_STEP(PAD, IRP_OF(op->in[0], pads, op->in_count > 2 ? op->in[2] : IRP_NONE),
+                                   {{"mode", mode == EDGE ? OUR_EDGE : mode}}));
+}
+
+irp_status irp_mnn_gather(mnn_op *op) {
+    int64_t axis[IRP_MAX_SETTING_INTS] = {0};
+    unsigned count = 1;
+    const irp_fb_type *parameters = irp_mnn_parameter_type(mnn_byte(op->table, MNN_OP_TAG, 0));
+    if (parameters && strcmp(parameters->name, "Axis") == 0)
+        axis[0] = mnn_int(op->main, 0, 0);
+    else if (op->in_count > 2 && (!irp_compose_known(&op->c, op->in[2], axis, &count) || count != 1))
+        return mnn_decline(op);
+    return mnn_finish(op, IRP_STEP(GATHER, {op->in, 2}, {{"axis", axis[0]}}));
+}
+
+/* Indices, updates, a shape, and perhaps the data to start from. Parameters ask for a reduction. */
+irp_status irp_mnn_scatter_nd(mnn_op *op) {
+    if (mnn_byte(op->table, MNN_OP_TAG, 0) && mnn_int(op->main, 0, 0) != -1) return mnn_decline(op);
+    op->format = irp_mnn_slot(op, MNN_OP_INPUTS, 1)->format;
+    uint32_t data = op->in_count > 3 ? op->in[3] : IRP_NONE;
+    if (data == IRP_NONE) {
+        uint32_t zero = mnn_binary(op, IRP_OP_CAST_LIKE, irp_compose_scalar(&op->c, IRP_F32, 0), op->in[1]);
+        data = mnn_binary(op, IRP_OP_EXPAND, zero, irp_mnn_list_operand(op, 2));
+    }
+    uint32_t indices = irp_compose_cast(&op->c, op->in[0], IRP_I64);
+    return mnn_finish(op, IRP_STEP(SCATTER_ND, IRP_OF(data, indices, op->in[1])));
+}

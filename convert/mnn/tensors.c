@@ -1,0 +1,210 @@
+/* Element types, formats and stored data; Input, Const and ConvertTensor. */
+#include "convert/mnn/importer.h"
+
+enum { BLOB_UINT8S = 3, BLOB_INT8S, BLOB_INT32S, BLOB_INT64S, BLOB_FLOAT32S, BLOB_STRINGS, BLOB_EXTERNAL };
+enum { INPUT_DIMS, INPUT_TYPE, INPUT_FORMAT };
+enum { CONVERT_SOURCE, CONVERT_DEST };
+
+/* By DataType: ours, and the Blob's field that MNN reads it from, if there is one. */
+static const struct {
+    uint8_t element, field;
+} data_types[] = {{IRP_UNTYPED},
+                  {IRP_F32, BLOB_FLOAT32S},
+                  {IRP_F64},
+                  {IRP_I32, BLOB_INT32S},
+                  {IRP_U8, BLOB_UINT8S},
+                  {IRP_I16},
+                  {IRP_I8, BLOB_INT8S},
+                  {IRP_STRING},
+                  {IRP_C64},
+                  {IRP_I64, BLOB_INT64S},
+                  {IRP_BOOL, BLOB_INT32S},
+                  {IRP_I8, BLOB_INT8S},
+                  {IRP_U8, BLOB_UINT8S},
+                  {IRP_I32, BLOB_INT32S},
+                  {IRP_BF16, BLOB_UINT8S},
+                  {IRP_I16},
+                  {IRP_U16},
+                  {IRP_U16},
+                  {IRP_C128},
+                  {IRP_F16, BLOB_UINT8S},
+                  {IRP_RESOURCE},
+                  {IRP_OPAQUE}};
+
+irp_status irp_mnn_element(irp_checker *ck, int32_t data_type, uint8_t *element) {
+    IRP_REQUIRE(ck, data_type > 0 && (size_t)data_type < IRP_COUNT(data_types), ENUM,
+                "the data type is %" PRId32 ", expected 1 to %zu", data_type, IRP_COUNT(data_types) - 1);
+    *element = data_types[data_type].element;
+    return IRP_OK;
+}
+
+irp_status irp_mnn_check_format(irp_checker *ck, unsigned format) {
+    IRP_REQUIRE(ck, format != MNN_NHWC4, FEATURE_KNOWN, "the format is NHWC4, which is internal to backends");
+    IRP_REQUIRE(ck, format < MNN_NHWC4, ENUM, "the format is %u, expected NCHW, NHWC or NC4HW4", format);
+    return IRP_OK;
+}
+
+irp_status irp_mnn_shape(irp_checker *ck, irp_span dims, bool may_be_open, irp_type *type) {
+    uint32_t rank = irp_index_count(dims);
+    IRP_REQUIRE(ck, rank <= IRP_MAX_RANK, LIMIT, "the rank is %" PRIu32 "; the limit is %d", rank,
+                IRP_MAX_RANK);
+    type->rank = (int16_t)rank;
+    for (uint32_t i = 0; i < rank; i++) {
+        type->dim[i] = irp_fb_i32_at(dims, i);
+        IRP_REQUIRE(ck, type->dim[i] >= (may_be_open ? IRP_UNKNOWN : 0), DIMENSION,
+                    "dimension %" PRIu32 " is %" PRId64, i, type->dim[i]);
+    }
+    return irp_check_type(ck, type, 0);
+}
+
+irp_status irp_mnn_fetch(mnn_op *op, irp_span bytes) {
+    const irp_input *input = op->import->input;
+    IRP_TRY(irp_mnn_spend(op->import, bytes.len));
+    if (!input->fetch || !bytes.len) return IRP_OK;
+    const char *failure = input->fetch(input, (uint64_t)(bytes.ptr - input->bytes.ptr), bytes.len);
+    IRP_REQUIRE(op->c.ck, !failure, READABLE, "%s", failure);
+    return IRP_OK;
+}
+
+irp_blob irp_mnn_blob(const mnn_import *import, irp_span bytes) {
+    const irp_input *input = import->input;
+    if (!input->fetch || !bytes.len) return (irp_blob){bytes.len, bytes.ptr};
+    return (irp_blob){bytes.len, NULL, input->source, (uint64_t)(bytes.ptr - input->bytes.ptr)};
+}
+
+static irp_status store(mnn_op *op, const char *what, irp_span bytes, irp_tensor *tensor, uint32_t *index) {
+    irp_checker *ck = op->c.ck;
+    IRP_TRY(irp_check_type(ck, &tensor->type, 0));
+    uint64_t needed =
+        (uint64_t)irp_element_count(&tensor->type) * (irp_element_bits(tensor->type.element) / 8);
+    IRP_REQUIRE(ck, bytes.len == needed, DATA_LENGTH, "%s has %zu bytes, but %s takes %" PRIu64, what,
+                bytes.len, IRP_TYPE(ck, &tensor->type), needed);
+    irp_blob blob = irp_mnn_blob(op->import, bytes);
+    if (bytes.len <= IRP_INLINE_BYTES) {
+        IRP_TRY(irp_mnn_fetch(op, bytes));
+        blob = (irp_blob){bytes.len, bytes.ptr};
+    }
+    tensor->buffer = irp_add_blob(op->import->builder, blob);
+    *index = irp_add_tensor(op->c.draft, tensor);
+    return IRP_OK;
+}
+
+irp_status irp_mnn_constant(mnn_op *op, const char *what, const irp_type *type, irp_span bytes,
+                            uint32_t *tensor) {
+    return store(op, what, bytes, &(irp_tensor){IRP_EMPTY, IRP_ROLE_CONSTANT, .type = *type}, tensor);
+}
+
+irp_status irp_mnn_weights(mnn_op *op, const char *what, const irp_type *type, irp_span bytes,
+                           uint32_t *tensor) {
+    if (bytes.len) return irp_mnn_constant(op, what, type, bytes, tensor);
+    IRP_TRY(irp_check_type(op->c.ck, type, 0));
+    *tensor =
+        irp_add_tensor(op->c.draft, &(irp_tensor){IRP_EMPTY, IRP_ROLE_STRIPPED, IRP_NONE, .type = *type});
+    return IRP_OK;
+}
+
+irp_status irp_mnn_per_channel(mnn_op *op, int64_t count, irp_type *type) {
+    irp_type x = mnn_type(op, op->in[0]);
+    if (x.rank < 2) return mnn_decline(op);
+    int axis = op->format == MNN_NHWC ? x.rank - 1 : 1;
+    IRP_REQUIRE(op->c.ck, count > 0 && (x.dim[axis] < 0 || x.dim[axis] == count), PARAMETER_LENGTH,
+                "its parameters are for %" PRId64 " channels, but its input is %s", count,
+                IRP_TYPE(op->c.ck, &x));
+    *type = (irp_type){IRP_F32, .rank = (int16_t)(x.rank - axis), .dim = {count}};
+    for (int i = 1; i < type->rank; i++) type->dim[i] = 1;
+    return IRP_OK;
+}
+
+irp_status irp_mnn_refuse_external(mnn_op *op, unsigned field) {
+    IRP_REQUIRE(op->c.ck, irp_fb_vector(op->main, field, 8).len < 16, FEATURE_KNOWN,
+                "its weights are in a separate .weight file, which this release does not read");
+    return IRP_OK;
+}
+
+uint32_t irp_mnn_unblocked(irp_composer *c, uint32_t tensor) {
+    if (irp_compose_stored(c, tensor).type.layout != IRP_NC4HW4) return tensor;
+    return irp_compose(c, IRP_STEP(RELAYOUT, IRP_OF(tensor), {{"from", MNN_NC4HW4}, {"to", MNN_NCHW}}));
+}
+
+irp_status irp_mnn_convert(mnn_op *op, mnn_format from, mnn_format to, irp_result *result, uint32_t *tensor) {
+    irp_type x = mnn_type(op, *tensor);
+    irp_result temporary = irp_temporary();
+    irp_step step = {IRP_OP_IDENTITY, {tensor, 1}};
+    int64_t perm[IRP_MAX_RANK] = {0};
+    bool moves = (from == MNN_NHWC) != (to == MNN_NHWC);
+    mnn_format held = from == MNN_NHWC ? MNN_NHWC : x.layout == IRP_NC4HW4 ? MNN_NC4HW4 : MNN_NCHW;
+    if (x.rank < 0 && moves) return mnn_decline(op);
+    if (x.rank == 4 && held != to && (held == MNN_NC4HW4 || to == MNN_NC4HW4)) {
+        /* Tags other than the blocked one say nothing here, and may be left from before a Transpose. */
+        if (x.layout != IRP_PLAIN && held != MNN_NC4HW4)
+            *tensor = irp_compose_tag(&op->c, *tensor, held == MNN_NHWC ? IRP_NHWC : IRP_NCHW, "its input");
+        step = (irp_step){IRP_OP_RELAYOUT, {tensor, 1}, {{"from", held}, {"to", to}}};
+    } else if (moves && x.rank > 2) {
+        for (int i = 1; i < x.rank; i++) perm[i] = to == MNN_NHWC ? i % (x.rank - 1) + 1 : i - 1;
+        if (to != MNN_NHWC) perm[1] = x.rank - 1;
+        step = (irp_step){IRP_OP_TRANSPOSE, {tensor, 1}, {{"perm", .ints = {perm, (unsigned)x.rank}}}};
+    }
+    if (result || step.op != IRP_OP_IDENTITY)
+        *tensor = irp_compose_into(&op->c, &step, result ? result : &temporary, 1);
+    return IRP_OK;
+}
+
+/* MNN goes by the format that the input has, and ignores the stated source. */
+irp_status irp_mnn_convert_tensor(mnn_op *op) {
+    mnn_format from = op->format;
+    unsigned source, to = mnn_byte(op->main, CONVERT_DEST, MNN_NCHW);
+    IRP_TRY(irp_mnn_choice(op, op->main, CONVERT_SOURCE, MNN_NO_FORMAT + 1, "source", &source));
+    IRP_TRY(irp_mnn_check_format(op->c.ck, to));
+    op->format = (mnn_format)to;
+    return irp_mnn_convert(op, from, op->format, op->out, &op->in[0]);
+}
+
+/* The type that MNN's operators compute in: truth values are i32, and half precision is only for storage. */
+static unsigned working_element(unsigned element) {
+    if (element == IRP_F16 || element == IRP_BF16) return IRP_F32;
+    return element == IRP_BOOL ? IRP_I32 : element;
+}
+
+/* Callers give an NC4HW4 input as NCHW, as they do to MNN. */
+irp_status irp_mnn_input(mnn_op *op) {
+    irp_checker *ck = op->c.ck;
+    irp_tensor input = {op->out->name, IRP_ROLE_INPUT, IRP_NONE};
+    unsigned format = mnn_byte(op->main, INPUT_FORMAT, MNN_NC4HW4);
+    IRP_TRY(irp_mnn_element(ck, mnn_int(op->main, INPUT_TYPE, MNN_DT_FLOAT), &input.type.element));
+    IRP_TRY(irp_mnn_check_format(ck, format));
+    IRP_TRY(irp_mnn_shape(ck, mnn_words(op->main, INPUT_DIMS), true, &input.type));
+    if (input.type.rank == 0) input.type.rank = IRP_UNKNOWN; /* a scalar and an open shape are stored alike */
+    uint32_t x = irp_add_tensor(op->c.draft, &input);
+    irp_mnn_add_port(op->import, x, input.name);
+    irp_number_tensor(op->c.draft, x, ck->place.tensor);
+    op->format = (mnn_format)format;
+    op->out->tensor = irp_compose_cast(&op->c, x, working_element(input.type.element));
+    return irp_mnn_convert(op, op->format, op->format, NULL, &op->out->tensor);
+}
+
+irp_status irp_mnn_const(mnn_op *op) {
+    static const uint8_t widths[] = {[BLOB_UINT8S] = 1, 1, 4, 8, 4};
+    irp_checker *ck = op->c.ck;
+    irp_tensor constant = {op->out->name, IRP_ROLE_CONSTANT};
+    int32_t data_type = mnn_int(op->main, MNN_BLOB_TYPE, MNN_DT_FLOAT);
+    unsigned format = mnn_byte(op->main, MNN_BLOB_FORMAT, MNN_NCHW);
+    IRP_TRY(irp_mnn_element(ck, data_type, &constant.type.element));
+    IRP_TRY(irp_mnn_check_format(ck, format));
+    IRP_TRY(irp_mnn_shape(ck, mnn_words(op->main, MNN_BLOB_DIMS), false, &constant.type));
+    IRP_TRY(irp_mnn_refuse_external(op, BLOB_EXTERNAL));
+    op->format = (mnn_format)format;
+    unsigned field = data_types[data_type].field;
+    if (constant.type.element == IRP_BOOL) constant.type.element = IRP_I32;
+    for (unsigned f = BLOB_UINT8S; field && f < BLOB_STRINGS; f++)
+        IRP_REQUIRE(ck, f == field || irp_fb_vector(op->main, f, widths[f]).len == 0, FIELD,
+                    "it is %s, but has data in the field of another type", IRP_TYPE(ck, &constant.type));
+    if (!field || format == MNN_NC4HW4) return mnn_decline(op); /* how that is packed is up to the backend */
+    irp_span bytes = irp_fb_vector(op->main, field, widths[field]);
+    uint32_t x;
+    if (bytes.len == 0 && irp_element_count(&constant.type) > 0 && constant.type.element == IRP_F32)
+        IRP_TRY(irp_mnn_weights(op, "its data", &constant.type, bytes, &x));
+    else
+        IRP_TRY(store(op, "its data", bytes, &constant, &x));
+    op->out->tensor = irp_compose_cast(&op->c, x, working_element(constant.type.element));
+    return IRP_OK;
+}
