@@ -21,7 +21,7 @@ if(IRPACK_TESTS)
   set_tests_properties(write_seeds PROPERTIES FIXTURES_SETUP seeds)
 endif()
 
-foreach(target unpack onnx json tflite mslite layout graphs tengine)
+foreach(target unpack onnx json tflite mnn mslite layout graphs tengine)
   if(IRPACK_FUZZERS)
     file(GLOB mutator ${target}_mutator.c)
     add_executable(fuzz_${target} ${target}.c ${mutator})

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "fuzz/harness.h"
+#include "fuzz/mnn_seeds.h"
 #include "fuzz/mslite_seeds.h"
 #include "fuzz/tflite_seeds.h"
 #include "tests/support/onnx_writer.h"
@@ -163,6 +164,10 @@ int main(int argc, char **argv) {
         fb_file file = fb_write(&irp_mslite_schema, mslite_seeds[i].text);
         save_other_forms(mslite_seeds[i].name, irp_import_mslite, (irp_span){file.bytes, file.size});
         save_and_free(mslite_seeds[i].name, "ms", (irp_span){file.bytes, file.size});
+    }
+    for (size_t i = 0; i < IRP_COUNT(mnn_seeds); i++) {
+        fb_file file = fb_write(&irp_mnn_schema, mnn_seeds[i].text);
+        save_and_free(mnn_seeds[i].name, "mnn", (irp_span){file.bytes, file.size});
     }
     return EXIT_SUCCESS;
 }
