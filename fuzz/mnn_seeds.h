@@ -37,6 +37,25 @@ static const struct {
     {"nearest", MNN_ON_IMAGE(35, "main=Interp{resizeType=1 widthScale=2 heightScale=2}")},
     {"scale", MNN_ON_IMAGE(77, "main=Scale{channels=3 scaleData=1,2,3 biasData=4,5,6}")},
     {"reshape", MNN_ON_IMAGE(73, "main=Reshape{dims=1,6,3,7 dimType=1}")},
+    {"torch", MNN_ON_IMAGE(35, "main=Interp{resizeType=2 outputWidth=9 outputHeight=11 ctm=3}")},
+    {"corners", MNN_ON_IMAGE(35, "main=Interp{resizeType=2 outputWidth=9 outputHeight=4 alignCorners=1}")},
+    {"points", MNN_NAMES MNN_INPUT("1,3,6,7", "") MNN_OP(83, "0", "1,2", "main=Slice{axis=2 slicePoints=2}")},
+    {"sizes", MNN_NAMES MNN_INPUT("5,2", "dformat=0")
+        MNN_OP(83, "0", "1,2", "main=Slice{slicePoints=-1,2 sourceType=1}")},
+    {"part", MNN_NAMES MNN_INPUT("3,4", "dformat=1") MNN_INTS("1", "2", "1,1") MNN_INTS("2", "2", "-1,2")
+        MNN_OP(84, "0,1,2", "3", "")},
+    {"product", MNN_NAMES MNN_INPUT("3,4", "dformat=0") MNN_OP(39, "0,0", "1", "main=MatMul{transposeB=1}")},
+    {"select", MNN_NAMES MNN_INPUT("3,4", "dformat=0") MNN_OP(101, "0", "1", "main=UnaryOp{opType=4}")
+        MNN_OP(7, "0,1", "2", "main=BinaryOp{opType=10}") MNN_OP(257, "2,0,1", "3", "")},
+    {"scatter", MNN_NAMES MNN_INPUT("2,3", "dformat=0") MNN_INTS("1", "2,1", "3,1") MNN_INTS("2", "2", "4,3")
+        MNN_OP(118, "1,0,2", "3", "")},
+    {"fill", MNN_NAMES MNN_INPUT("2,3", "dformat=0") MNN_OP(80, "0", "1", "") MNN_OP(66, "0", "2", "")
+        MNN_OP(27, "1,2", "3", "") MNN_OP(9, "3", "4", "main=CastParam{srcT=3 dstT=1}")
+        MNN_OP(44, "0,4", "5", "main=PackParam{axis=1}")},
+    {"int8", MNN_NAMES MNN_INPUT("1,2,5,6", "") MNN_OP(517, "0", "1", "main=QuantizedFloatParam{tensorScale=50,20}")
+        MNN_OP(513, "1", "2", "main=Convolution2D{common{kernelX=2 outputCount=2 inputCount=2} "
+            "symmetricQuan{weight=1,-2,3,4,5,-6,7,8 bias=9,-9 scale=0.3137,0.1171}}")
+        MNN_OP(514, "2", "3", "main=QuantizedFloatParam{tensorScale=0.5,2}")},
     {"strided", MNN_NAMES MNN_INPUT("3,4", "dformat=1") MNN_INTS("1", "2", "1,3") MNN_INTS("2", "2", "2,0")
         MNN_INTS("3", "2", "1,-1") MNN_OP(91, "0,1,2,3", "4", "main=StridedSliceParam{shrinkAxisMask=1 endMask=2}")},
 };

@@ -157,3 +157,20 @@ def test_a_change_that_breaks_an_invariant_is_reported_at_its_operator(model, tm
     for change, report in zip(changes, validate(*paths), strict=True):
         places = [f.get("place", {}).get("node") for f in report["findings"] if f["severity"] == "error"]
         assert change[1] in places, (change, report)
+
+
+@pytest.mark.parametrize("model", FLOAT_MODELS, ids=stem)
+def test_a_changed_parameter_that_is_accepted_runs_clean(model, tmp_path):
+    data, choose = model.read_bytes(), random.Random(7).choice
+    tables = [op.child(2) for at in Table(data, 0).items(3) if 2 in (op := Table(data, at)).at]
+    fields = [at for table in tables for at in table.at.values()]
+    path = tmp_path / "changed.mnn"
+    for _ in range(EACH_KIND):
+        at = choose(fields)
+        path.write_bytes(data[:at] + bytes([data[at] ^ choose((1, 2, 4))]) + data[at + 1 :])
+        if validate(path)[0]["verdict"] == "valid":
+            steps = 2**30 if "IRPACK_CHANGES" in os.environ else 2**22
+            words = [BIN / "irpack", "compare", "--max-steps", str(steps), path, path]
+            done = subprocess.run(words, capture_output=True, text=True, check=False)
+            assert done.returncode in (0, 2), done.stderr
+            assert "Sanitizer" not in done.stderr and "runtime error:" not in done.stderr, done.stderr
