@@ -25,6 +25,10 @@ typedef struct irp_input {
  * can find more. Any other status has been reported, and ends the job. */
 typedef irp_status irp_importer(const irp_input *input, irp_checker *ck, irp_builder *builder);
 
+/* An importer that cannot keep all of an unchecked node says what is lost in a string attribute of this name.
+ * Such a model can be checked, but irp_save refuses it. */
+#define IRP_LOST_ATTRIBUTE "irpack:lost"
+
 irp_importer irp_import_onnx;
 irp_importer irp_import_json;
 irp_importer irp_import_mslite;

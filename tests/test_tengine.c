@@ -26,6 +26,9 @@ static uint32_t word(uint32_t offset) {
     return irp_span_u32((irp_span){file.bytes, file.size}, offset);
 }
 
+/* Of an attempt to save the last model where no file can be: IRP_IO, unless it is refused first. */
+static irp_status saving;
+
 static void expect(const char *rules) {
     irp_options options =
         findings_collect(&seen, IRP_ALLOW_DEFERRED | IRP_ALLOW_UNCHECKED | IRP_ALLOW_STRIPPED);
@@ -36,6 +39,7 @@ static void expect(const char *rules) {
     if (status == IRP_OK) status = irp_finish_checked(builder, &ck, &model);
     irp_graph graph;
     if (status == IRP_OK && irp_get_graph(&model, 0, &graph)) irp_get_tensor(&graph, 0, &first_tensor);
+    if (status == IRP_OK) saving = irp_save(&model, "/dev/null/model.irp", NULL);
     irp_builder_free(builder);
     if (strcmp(seen.rules, rules) != 0) fail_msg("expected '%s', found:\n%s", rules, seen.text);
 }
@@ -160,6 +164,9 @@ TEST(an_operator_without_a_rule_is_unchecked_and_an_undefined_one_an_error) {
     uint32_t type = word(file.node[LAST] + 12) + 4;
     expect_with(type, 4, 97, "");
     assert_int_equal(model.node_count[IRP_UNCHECKED], 1);
+    assert_int_equal(saving, IRP_UNSUPPORTED);
+    expect("");
+    assert_int_equal(saving, IRP_IO);
     expect_with(type, 4, 108, "O002");
 }
 

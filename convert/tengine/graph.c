@@ -81,10 +81,12 @@ static irp_status check_roles(tg_import *import, uint32_t index) {
 static void add_unchecked(tg_call *call) {
     uint8_t version[8];
     irp_store(version, call->node->version, sizeof version);
-    const irp_attribute attributes[] = {{IRP_EMPTY, IRP_ATTR_STRING, irp_str("tengine")},
-                                        {IRP_EMPTY, IRP_ATTR_STRING, IRP_EMPTY},
-                                        {IRP_EMPTY, IRP_ATTR_STRING, call->c.origin.op_name},
-                                        {IRP_EMPTY, IRP_ATTR_INT, {version, sizeof version}}};
+    const irp_attribute attributes[] = {
+        {IRP_EMPTY, IRP_ATTR_STRING, irp_str("tengine")},
+        {IRP_EMPTY, IRP_ATTR_STRING, IRP_EMPTY},
+        {IRP_EMPTY, IRP_ATTR_STRING, call->c.origin.op_name},
+        {IRP_EMPTY, IRP_ATTR_INT, {version, sizeof version}},
+        {irp_str(IRP_LOST_ATTRIBUTE), IRP_ATTR_STRING, irp_str("its parameters")}};
     irp_emit(call->c.draft, call->c.ck,
              &(irp_emission){IRP_OP_CUSTOM,
                              call->node->name,
