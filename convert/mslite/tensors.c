@@ -43,9 +43,8 @@ bool irp_mslite_is_blocked(ms_format format) {
 }
 
 irp_layout irp_mslite_filter_order(ms_format format) {
-    enum { HWCK = 18, HWKC = 19 };
     static const uint8_t orders[] = {
-        [MS_NCHW] = IRP_KCHW, [MS_NHWC] = IRP_KHWC, [MS_HWKC] = HWKC,     [MS_HWCK] = HWCK,
+        [MS_NCHW] = IRP_KCHW, [MS_NHWC] = IRP_KHWC, [MS_HWKC] = IRP_HWKC, [MS_HWCK] = IRP_HWCK,
         [MS_KCHW] = IRP_KCHW, [MS_CKHW] = IRP_CKHW, [MS_KHWC] = IRP_KHWC, [MS_CHWK] = IRP_CHWK};
     return format <= MS_CHWK ? (irp_layout)orders[format] : IRP_PLAIN;
 }

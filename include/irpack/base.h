@@ -8,17 +8,27 @@
 
 #include "irpack/limits.h"
 
-#define IRP_VERSION "0.1.0"
+#define IRP_VERSION "1.0.0"
 
+/* The shared library exports what stands between IRP_BEGIN_API and IRP_END_API, and nothing else. */
 #ifdef __GNUC__
 #define IRP_MUST_USE __attribute__((warn_unused_result))
+#define IRP_PRAGMA_(text) _Pragma(text)
 #else
 #define IRP_MUST_USE
+#define IRP_PRAGMA_(text)
+#endif
+#ifdef __cplusplus
+#define IRP_BEGIN_API IRP_PRAGMA_("GCC visibility push(default)") extern "C" {
+#define IRP_END_API \
+    } \
+    IRP_PRAGMA_("GCC visibility pop")
+#else
+#define IRP_BEGIN_API IRP_PRAGMA_("GCC visibility push(default)")
+#define IRP_END_API IRP_PRAGMA_("GCC visibility pop")
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+IRP_BEGIN_API
 
 /* No index: an absent optional operand, a tensor without a buffer, a finding that concerns no node. */
 #define IRP_NONE UINT32_MAX
@@ -122,7 +132,5 @@ typedef struct {
     void *context;
 } irp_allocator;
 
-#ifdef __cplusplus
-}
-#endif
+IRP_END_API
 #endif

@@ -9,9 +9,7 @@
 
 #include "irpack/model.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+IRP_BEGIN_API
 
 typedef struct irp_builder irp_builder;
 typedef struct irp_draft irp_draft; /* a graph that is still being built */
@@ -75,7 +73,5 @@ uint64_t irp_written_size(const irp_model *model);
 IRP_MUST_USE irp_status irp_write(const irp_model *model, const irp_sink *sink,
                                   const irp_allocator *allocator, const irp_options *options);
 
-#ifdef __cplusplus
-}
-#endif
+IRP_END_API
 #endif

@@ -4,9 +4,7 @@
 
 #include "irpack/model.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+IRP_BEGIN_API
 
 /* Start from IRP_CODEGEN_INIT. */
 typedef struct {
@@ -26,7 +24,5 @@ typedef struct {
 IRP_MUST_USE irp_status irp_generate_c(const irp_model *model, const char *folder,
                                        const irp_codegen *settings, const irp_options *options);
 
-#ifdef __cplusplus
-}
-#endif
+IRP_END_API
 #endif

@@ -4,9 +4,7 @@
 
 #include "irpack/run.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+IRP_BEGIN_API
 
 typedef struct {
     const irp_model *model;
@@ -51,7 +49,5 @@ typedef struct {
 IRP_MUST_USE irp_status irp_compare(const irp_subject subject[2], const irp_trial *trial,
                                     const irp_allocator *allocator, irp_comparison *result);
 
-#ifdef __cplusplus
-}
-#endif
+IRP_END_API
 #endif

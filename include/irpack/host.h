@@ -7,9 +7,7 @@
 #include "irpack/build.h"
 #include "irpack/run.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+IRP_BEGIN_API
 
 /* An allocator on the process's heap. */
 const irp_allocator *irp_heap(void);
@@ -70,7 +68,5 @@ IRP_MUST_USE int irp_report_finish(irp_report *report);
  * Failure: IRP_NO_MEMORY or IRP_IO. */
 IRP_MUST_USE irp_status irp_describe(const irp_file *file, FILE *out);
 
-#ifdef __cplusplus
-}
-#endif
+IRP_END_API
 #endif

@@ -5,9 +5,7 @@
 #include "irpack/build.h"
 #include "irpack/run.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+IRP_BEGIN_API
 
 /* Where a rearranged tensor goes. The caller sets the first two members, and a call that succeeds the rest.
  * With `data` NULL, the call checks its arguments and gives the type and size, but moves nothing. */
@@ -49,7 +47,5 @@ IRP_MUST_USE irp_status irp_take_strided(const irp_array *from, const irp_stride
 IRP_MUST_USE irp_status irp_convert_layout(const irp_model *model, irp_layout layout, irp_builder *builder,
                                            const irp_options *options, irp_model *converted);
 
-#ifdef __cplusplus
-}
-#endif
+IRP_END_API
 #endif

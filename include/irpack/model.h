@@ -5,9 +5,7 @@
 #include "irpack/base.h"
 #include "irpack/operators.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+IRP_BEGIN_API
 
 /* Element types. Codes 1 to 26 are ONNX's. */
 typedef enum {
@@ -52,6 +50,8 @@ typedef enum {
     IRP_CHKW = 8,
     IRP_CHWK = 9,
     IRP_CKHW = 10,
+    IRP_HWCK = 18,
+    IRP_HWKC = 19,
     IRP_KCHW = 20,
     IRP_KHWC = 23,
     IRP_WKHC = 31
@@ -229,7 +229,5 @@ const void *irp_buffer_data(const irp_model *model, uint32_t buffer);
 IRP_MUST_USE irp_status irp_read_buffer(const irp_model *model, uint32_t buffer, uint64_t offset, void *out,
                                         size_t size);
 
-#ifdef __cplusplus
-}
-#endif
+IRP_END_API
 #endif

@@ -4,9 +4,7 @@
 
 #include "irpack/model.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+IRP_BEGIN_API
 
 /* A tensor of fixed shape, encoded as a buffer is: little-endian, last dimension fastest. */
 typedef struct {
@@ -39,7 +37,5 @@ bool irp_get_output(const irp_outputs *outputs, uint32_t index, irp_array *out);
 /* Accepts NULL. */
 void irp_outputs_free(irp_outputs *outputs);
 
-#ifdef __cplusplus
-}
-#endif
+IRP_END_API
 #endif

@@ -5,9 +5,7 @@
 
 #include "irpack/model.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+IRP_BEGIN_API
 
 typedef struct {
     void *bytes; /* may be NULL; it needs no alignment, but up to 7 bytes are then lost */
@@ -27,7 +25,5 @@ typedef struct {
 IRP_MUST_USE irp_status irp_open_tflite(const void *data, size_t size, irp_arena *arena,
                                         const irp_options *options, irp_model *model);
 
-#ifdef __cplusplus
-}
-#endif
+IRP_END_API
 #endif
