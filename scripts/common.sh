@@ -81,6 +81,6 @@ build() {
 fuzz() {
     local found=build/fuzz/found/$1
     mkdir -p "$found"
-    "build/fuzz/fuzz_$1" -dict="fuzz/$1.dict" -max_len=32768 -timeout=20 -artifact_prefix="build/fuzz/$1-" \
+    "build/fuzz/fuzz_$1" -dict="fuzz/targets/$1.dict" -max_len=32768 -timeout=20 -artifact_prefix="build/fuzz/$1-" \
         "$found" build/fuzz/seeds corpus docs/examples "${@:2}"
 }

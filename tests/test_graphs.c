@@ -4,7 +4,7 @@
 
 #include "format/floats.h"
 #include "fuzz/graphs/graphs.h"
-#include "fuzz/harness.h"
+#include "fuzz/oracles/harness.h"
 #include "tests/support/unit.h"
 #include "validator/operator.h"
 

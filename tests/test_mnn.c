@@ -2,7 +2,7 @@
  */
 #include <stdlib.h>
 
-#include "fuzz/mnn_seeds.h"
+#include "fuzz/seeds/mnn_seeds.h"
 #include "tests/support/findings.h"
 #include "tests/support/unit.h"
 #include "validator/validate.h"

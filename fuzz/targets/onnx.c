@@ -1,5 +1,5 @@
 /* Any bytes as an ONNX model. */
-#include "fuzz/harness.h"
+#include "fuzz/oracles/harness.h"
 
 static bool stays_in_folder(irp_span path) {
     int depth = 0;

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "fuzz/harness.h"
+#include "fuzz/oracles/harness.h"
 
 const char *fuzz_read_memory(const irp_source *source, uint64_t offset, void *out, size_t size) {
     irp_span range;

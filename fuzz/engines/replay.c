@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "fuzz/harness.h"
+#include "fuzz/oracles/harness.h"
 
 enum { OPEN_FOLDERS = 8 };
 

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "fuzz/harness.h"
-#include "fuzz/mnn_seeds.h"
-#include "fuzz/mslite_seeds.h"
-#include "fuzz/tflite_seeds.h"
+#include "fuzz/oracles/harness.h"
+#include "fuzz/seeds/mnn_seeds.h"
+#include "fuzz/seeds/mslite_seeds.h"
+#include "fuzz/seeds/tflite_seeds.h"
 #include "tests/support/onnx_writer.h"
 #include "tests/support/tengine_writer.h"
 

@@ -1,5 +1,5 @@
 /* What a runtime takes on trust in an accepted model, checked again through the public getters alone. */
-#include "fuzz/harness.h"
+#include "fuzz/oracles/harness.h"
 
 /* Reads every byte, for ASan to judge. */
 static void touch(irp_span bytes) {

@@ -1,7 +1,7 @@
 /* Changes one value of a JSON tree, so that the text stays JSON. */
 #include <jansson.h>
 
-#include "fuzz/mutator.h"
+#include "fuzz/mutators/mutator.h"
 
 enum { DONOR_TRIES = 32 };
 

@@ -1,5 +1,5 @@
 /* Any bytes as the JSON form. */
-#include "fuzz/harness.h"
+#include "fuzz/oracles/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     irp_input input = {.bytes = {data, size}};

@@ -2,7 +2,7 @@
  * mutation would end at the importer's check of the framing. */
 #include "convert/wire/protobuf.h"
 #include "format/vector.h"
-#include "fuzz/mutator.h"
+#include "fuzz/mutators/mutator.h"
 #include "irpack/host.h"
 
 enum { MAX_WEIGHT = 256, DONOR_TRIES = 32, PAYLOAD_GROWTH = 24 };

@@ -1,7 +1,7 @@
 /* Changes one field at any depth, and keeps the FlatBuffer well formed. Nothing moves: what is new or grows
  * goes to the file's end, which any offset can reach. */
 #include "convert/tflite/schema.h"
-#include "fuzz/mutator.h"
+#include "fuzz/mutators/mutator.h"
 
 enum { MOST_GROWTH = 512, MOST_NEW_ITEMS = 8 };
 

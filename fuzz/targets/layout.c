@@ -2,7 +2,7 @@
  */
 #include <stdlib.h>
 
-#include "fuzz/harness.h"
+#include "fuzz/oracles/harness.h"
 #include "tests/support/rearranged.h"
 
 enum { MOST_BYTES = 1 << 15, HOSTILE = 0xF8 /* bytes from here up */, MARK = 0xEE };

@@ -1,5 +1,5 @@
 /* Repairs the checksums of most mutated inputs, so that the fuzzer gets past them in the code that ships. */
-#include "fuzz/mutator.h"
+#include "fuzz/mutators/mutator.h"
 #include "tests/support/fixture.h"
 
 enum { WINDOW_BYTES = 32 };

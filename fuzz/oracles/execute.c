@@ -2,7 +2,7 @@
  */
 #include <stdlib.h>
 
-#include "fuzz/harness.h"
+#include "fuzz/oracles/harness.h"
 #include "irpack/irpack.h"
 #include "validator/operator.h"
 

@@ -1,4 +1,4 @@
-#include "fuzz/tflite_seeds.h"
+#include "fuzz/seeds/tflite_seeds.h"
 
 #define Q " scale=0.5 zero_point=1; "
 #define WEIGHT " scale=0.25 zero_point=0; "

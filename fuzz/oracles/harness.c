@@ -1,4 +1,4 @@
-#include "fuzz/harness.h"
+#include "fuzz/oracles/harness.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Any bytes as a Tengine model, in both framings. */
-#include "fuzz/harness.h"
+#include "fuzz/oracles/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_check_importer(irp_import_tmfile, (irp_input){.bytes = {data, size}});
