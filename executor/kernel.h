@@ -86,13 +86,6 @@ static inline bool irp_is_signed(const irp_value *value) {
     return irp_element_in(value->type.element, IRP_SIGNED | IRP_SMALL_SIGNED);
 }
 
-/* The product of dimensions [from, to). */
-static inline int64_t irp_extent(const irp_type *type, int from, int to) {
-    int64_t product = 1;
-    for (int i = from; i < to; i++) product *= type->dim[i];
-    return product;
-}
-
 /* A numeric cell as a double. */
 double irp_cell_to_real(unsigned element, irp_cell cell);
 /* A double as a cell of a numeric type. An integer is truncated, and clamped to its type; NaN gives 0. */

@@ -30,8 +30,8 @@ void irp_builder_free(irp_builder *builder) {
     for (size_t i = 0; i < IRP_ITEM_COUNT(builder->owned, irp_vector); i++)
         irp_vector_free(&allocator, &IRP_ITEMS(builder->owned, irp_vector)[i]);
     for (unsigned t = 0; t < IRP_TABLE_COUNT; t++) irp_vector_free(&allocator, &builder->table[t]);
-    irp_vector *lists[] = {&builder->offered, &builder->numbers, &builder->blobs,    &builder->origins,
-                           &builder->owned,   &builder->extras,  &builder->numbering};
+    irp_vector *lists[] = {&builder->offered, &builder->numbers, &builder->blobs,     &builder->origins,
+                           &builder->owned,   &builder->extras,  &builder->numbering, &builder->folded};
     for (size_t i = 0; i < IRP_COUNT(lists); i++) irp_vector_free(&allocator, lists[i]);
     irp_name_map_free(&allocator, &builder->symbols);
     allocator.resize(allocator.context, builder, sizeof *builder, 0);
@@ -220,6 +220,8 @@ irp_status irp_builder_seal(irp_builder *builder, irp_checker *ck, irp_model *mo
     model->private_.minor = builder->minor;
     model->private_.extras = IRP_ITEMS(builder->extras, irp_extra_section);
     model->private_.extra_count = (uint32_t)IRP_ITEM_COUNT(builder->extras, irp_extra_section);
+    model->private_.folded = IRP_ITEMS(builder->folded, irp_folded_op);
+    model->private_.folded_count = (uint32_t)IRP_ITEM_COUNT(builder->folded, irp_folded_op);
     sort_names(builder, model, IRP_TABLE_ENTRIES, 0, model->entry_count);
     sort_names(builder, model, IRP_TABLE_SYMBOLS, 0, model->symbol_count);
     sort_names(builder, model, IRP_TABLE_METADATA, 0, model->metadata_count);

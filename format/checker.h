@@ -14,6 +14,12 @@ typedef struct irp_origin {
     uint32_t index;
 } irp_origin;
 
+/* An operator of the source whose nodes became constants. A runtime that reads the source still needs it. */
+typedef struct irp_folded_op {
+    irp_span name; /* in the source */
+    irp_op op;
+} irp_folded_op;
+
 /* Runs task(context, i) for each i below `count`, in any order and on any threads, and waits for them. */
 typedef void irp_task(void *context, unsigned index);
 typedef void irp_spreader(uint32_t threads, unsigned count, irp_task *task, void *context);

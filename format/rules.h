@@ -72,6 +72,8 @@
       "Kernels take each dimension's meaning from the tag.") \
     X(SPARSE, "T010", INVALID, "A sparse constant has one index a value, ascending, inside its shape.", \
       "Densifying it would write outside the tensor.") \
+    X(NO_NANS, "T011", OK, "No weight is NaN, if the caller asks for the scan.", \
+      "Training diverged, or a conversion overflowed. Infinities are usual in masks and bounds, and pass.") \
     X(ENTRY, "G001", INVALID, "There is an entry, and each entry fits a graph without captures.", \
       "A file can be well formed and still hold nothing to run.") \
     X(TENSOR_INDEX, "G002", INVALID, "Every tensor index is in range.", \
@@ -207,7 +209,13 @@
     X(ALL_CHECKED, "P002", INVALID, "Every node has a rule, unless the caller allows unchecked ones.", \
       "Only its wiring could be checked. --strict refuses it, as irp_open does without IRP_ALLOW_UNCHECKED.") \
     X(ALL_PRESENT, "P003", INVALID, "Every constant has its data, unless the caller allows stripped ones.", \
-      "Such a model cannot be run. With IRP_ALLOW_STRIPPED this is a warning.")
+      "Such a model cannot be run. With IRP_ALLOW_STRIPPED this is a warning.") \
+    X(OP_ALLOWED, "P004", INVALID, "Every operator is on the caller's list, if there is one.", \
+      "The model may be sound, but its target lacks a kernel. Export it without that operator, or extend the list.") \
+    X(MEMORY_FITS, "P005", INVALID, "Weights and peak activations fit the caller's limit, if there is one.", \
+      "A small file can ask for a huge tensor. The finding names the node at which most is live.") \
+    X(MEMORY_KNOWN, "P006", UNSUPPORTED, "Under a memory limit, every tensor has a known size.", \
+      "Bind open dimensions with --dim or --shape. A size that depends on data, or a string's, cannot be bound.")
 /* clang-format on */
 
 #define IRP_RULE_ENUMERATOR(name, id, status, summary, advice) IRP_RULE_##name,

@@ -92,6 +92,13 @@ static inline bool irp_shape_is_fixed(const irp_type *type) {
     return signs >= 0;
 }
 
+/* The product of dimensions [from, to). */
+static inline int64_t irp_extent(const irp_type *type, int from, int to) {
+    int64_t product = 1;
+    for (int i = from; i < to; i++) product *= type->dim[i];
+    return product;
+}
+
 /* Whether the size in bits fits in 63, counting zero and unknown dimensions as 1: a zero makes the element
  * count 0 while a stride may still overflow. The two functions after it rely on this. */
 bool irp_size_fits(const irp_type *type);

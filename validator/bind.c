@@ -107,6 +107,8 @@ void irp_carry_over(const irp_model *model, irp_checker *ck, irp_builder *builde
     irp_span key, value;
     for (uint32_t s = 0; s < model->symbol_count; s++) irp_add_symbol(builder, irp_symbol_name(model, s));
     for (uint32_t m = 0; irp_get_metadata(model, m, &key, &value); m++) irp_add_metadata(builder, key, value);
+    for (uint32_t f = 0; f < model->private_.folded_count; f++)
+        irp_builder_append(builder, &builder->folded, IRP_BYTES_OF(model->private_.folded[f]));
     irp_extra_section extra;
     for (uint32_t x = 0; irp_get_extra_section(model, x, &extra); x++)
         irp_advise(ck, IRP_RULE_SECTION_KNOWN,

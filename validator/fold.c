@@ -60,9 +60,7 @@ static int64_t strided_index(const irp_type *result, const int64_t *stride, int6
 }
 
 static int64_t stride_of(const irp_type *type, int axis) {
-    int64_t stride = 1;
-    while (++axis < type->rank) stride *= type->dim[axis];
-    return stride;
+    return irp_extent(type, axis + 1, type->rank);
 }
 
 static number broadcast_element(const folder *f, unsigned input, int64_t flat) {

@@ -42,6 +42,8 @@ void irp_check_edge_count(irp_checker *ck, const irp_graph *graph, uint64_t edge
 /* attributes.c: raises *depth to what the node's subgraphs need. */
 irp_status irp_check_attributes(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
                                 uint32_t *depth);
+/* policy.c: refuses a state that ck->options does not allow. */
+void irp_check_state(irp_checker *ck, irp_node_state state);
 /* twins.c: what a pass over nodes remembers. It starts as zeros. */
 typedef struct {
     uint32_t proved_from; /* every node from this one on is proved; the caller keeps it so */

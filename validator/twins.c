@@ -8,14 +8,8 @@
 enum { PATIENCE = 8, SPARSE_TRIES = 7 };
 
 IRP_HOT bool same_dims(const irp_graph *graph, uint32_t a, uint32_t b) {
-    irp_span first = IRP_TENSOR_PART(graph, a, DIMS_END, DIMS),
-             second = IRP_TENSOR_PART(graph, b, DIMS_END, DIMS);
-    if (first.len != second.len) return false;
-    uint64_t differences = 0;
-    for (size_t at = 0; at < first.len / 8; at++)
-        differences |=
-            irp_span_u64(irp_span_item(first, at, 8), 0) ^ irp_span_u64(irp_span_item(second, at, 8), 0);
-    return differences == 0;
+    return irp_short_equal(IRP_TENSOR_PART(graph, a, DIMS_END, DIMS),
+                           IRP_TENSOR_PART(graph, b, DIMS_END, DIMS));
 }
 
 /* Of two constants with the same type, that are input `slot` of their nodes. */

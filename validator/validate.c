@@ -30,13 +30,6 @@ static irp_status check_operator(irp_checker *ck, const irp_graph *graph, uint32
     return node->attribute_count ? irp_check_attributes(ck, graph, index, node, depth) : IRP_OK;
 }
 
-static void check_policy(irp_checker *ck, irp_node_state state) {
-    if (state == IRP_DEFERRED && !(ck->options.flags & IRP_ALLOW_DEFERRED))
-        IRP_NOTE(ck, ALL_PROVED, "the node is deferred: not all of its shapes are known");
-    if (state == IRP_UNCHECKED && !(ck->options.flags & IRP_ALLOW_UNCHECKED))
-        IRP_NOTE(ck, ALL_CHECKED, "the node is unchecked: there is no rule for its operator");
-}
-
 /* Returns whether the node is proved. */
 static bool check_node(irp_checker *ck, const irp_graph *graph, uint32_t index, const irp_node *node,
                        graph_pass *pass) {
@@ -58,7 +51,7 @@ static bool check_node(irp_checker *ck, const irp_graph *graph, uint32_t index, 
     pass->counts[state]++;
     /* After a fault, an importer leaves values of unknown shape behind, so being deferred says nothing. */
     bool tainted = state == IRP_DEFERRED && graph->model->private_.origins && ck->status != IRP_OK;
-    if (state != IRP_PROVED && !tainted) check_policy(ck, state);
+    if (state != IRP_PROVED && !tainted) irp_check_state(ck, state);
     return state == IRP_PROVED;
 }
 

@@ -27,6 +27,10 @@ const irp_model *irp_file_model(const irp_file *file);
 /* As reports name it: "irp", "onnx", "tflite" and so on. */
 const char *irp_file_format(const irp_file *file);
 
+/* Reads every floating-point weight, and warns of each tensor that holds a NaN.
+ * Failure: IRP_IO or IRP_NO_MEMORY; with IRP_STRICT, IRP_INVALID for a NaN. */
+IRP_MUST_USE irp_status irp_scan_weights(const irp_model *model, const irp_options *options);
+
 /* Whether a folder scan should pick this name: it ends, in either case, in a binary format's extension. */
 bool irp_has_model_extension(const char *path);
 

@@ -8,6 +8,7 @@
 #include "irpack/host.h"
 #include "irpack/layout.h"
 #include "irpack/model.h"
+#include "irpack/policy.h"
 #include "irpack/run.h"
 #include "irpack/tflite.h"
 

@@ -160,7 +160,8 @@ typedef struct irp_model {
         const struct irp_blob *blobs;
         const struct irp_source *source;
         const struct irp_extra_section *extras;
-        uint32_t extra_count;
+        uint32_t extra_count, folded_count;
+        const struct irp_folded_op *folded;
         const struct irp_origin *origins;
         const uint32_t *numbering;
         const void *spare[7];
