@@ -1,6 +1,7 @@
 /* Defects of other model formats' code, each of which must be impossible here. */
 #include <stdlib.h>
 
+#include "tests/support/tflite_import.h"
 #include "tests/support/verdicts.h"
 
 /* A recipe's file, opened, with its graph 0. */
@@ -87,25 +88,37 @@ TEST(tengine_unpack_a_layout_is_kept) {
     free(o.file.bytes);
 }
 
+/* CircleConst's defects are tried on an .irp file, and on a Circle file with this constant. */
+#define CIRCLE(k) "circle; const k " k "; output y f32[1]; CUSTOM k > y custom_code=Use;"
+
 TEST(circle_const_a_buffer_length_is_checked_in_every_build) {
     EXPECT_VALID("constant k i32[2] data=ramp:8; end k;");
     EXPECT_INVALID("constant k i32[2] data=ramp:7; end k;", "T006");
     EXPECT_INVALID("constant k i32[2] data=ramp:9; end k;", "T006");
+    TFLITE_VALID(CIRCLE("i32[2] data=u8:0*8"));
+    TFLITE_INVALID(CIRCLE("i32[2] data=u8:0*7"), "T006");
+    TFLITE_INVALID(CIRCLE("i32[2] data=u8:0*9"), "T006");
 }
 
 TEST(circle_const_an_element_count_does_not_wrap_at_32_bits) {
     EXPECT_INVALID("constant k u8[65536,65536] data=; end k;", "T006");
     EXPECT_INVALID("constant k u8[641,6700417] data=u8:1; end k;", "T006"); /* 2^32 + 1 */
+    TFLITE_INVALID(CIRCLE("u8[1] shape=641,6700417 data=0"), "T006");
 }
 
 TEST(circle_const_negative_dimensions_do_not_multiply_to_a_size) {
     EXPECT_INVALID("constant k u8[-2,-2] data=ramp:4; end k;", "T003");
     EXPECT_INVALID("constant k u8[-1,-1] data=ramp:1; end k;", "T005");
+    TFLITE_INVALID(CIRCLE("u8[4] shape=-2,-2"), "T003");
+    TFLITE_INVALID(CIRCLE("u8[1] shape=-1,-1"), "T003");
 }
 
 TEST(circle_const_buffer_and_tensor_indices_are_checked) {
     EXPECT_INVALID("constant a u8[]; constant b u8[] buffer=1; end b;", "T007");
     EXPECT_INVALID("constant k u8[]; end #1; entry main 0 y;", "G002");
+    TFLITE_INVALID(CIRCLE("u8[0] buffer=1000"), "T007");
+    TFLITE_INVALID("circle; output y f32[1]; CUSTOM #1 > y custom_code=Use;", "G002");
+    TFLITE_INVALID("circle; output y f32[1]; CUSTOM #-2 > y custom_code=Use;", "G002");
 }
 
 int main(void) {
