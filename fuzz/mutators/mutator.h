@@ -2,6 +2,8 @@
 #ifndef IRP_FUZZ_MUTATOR_H
 #define IRP_FUZZ_MUTATOR_H
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "format/span.h"
@@ -23,15 +25,35 @@ static inline size_t random_below(unsigned *seed, size_t bound) {
     return (size_t)rand_r(seed) % bound;
 }
 
+static inline bool one_in(unsigned *seed, size_t odds) {
+    return random_below(seed, odds) == 0;
+}
+
 /* A number close to `value`, or at the edge of some range. */
 static inline int64_t random_number(unsigned *seed, int64_t value) {
+    static const uint8_t edges[] = {7, 8, 15, 16, 31, 31, 32, 32, 62, 63};
     uint64_t step = random_below(seed, 5) - UINT64_C(2);
-    switch (random_below(seed, 5)) {
+    switch (random_below(seed, 16)) {
     case 0: return (int64_t)((UINT64_C(1) << random_below(seed, 64)) + step);
-    case 1: return (int64_t)random_below(seed, 32);
-    case 2: return (int64_t)step;
-    default: return (int64_t)((uint64_t)value + step);
+    case 1: return (int64_t)((UINT64_C(1) << edges[random_below(seed, sizeof edges)]) + step);
+    case 2: return (int64_t)((UINT64_MAX << edges[random_below(seed, sizeof edges)]) + step);
+    case 3: return (int64_t)(~(uint64_t)value + random_below(seed, 2));
+    case 4: return (int64_t)((uint64_t)value * 2);
+    case 5: return value / 2;
+    case 6: return (int64_t)random_below(seed, 32);
+    case 7:
+    case 8: return (int64_t)random_below(seed, 8);
+    case 9:
+    case 10: return (int64_t)step;
+    default: return (int64_t)((uint64_t)value + (step ? step : 1));
     }
+}
+
+/* The bits of an f32 that is ordinary, or at an edge. */
+static inline uint32_t random_float(unsigned *seed) {
+    static const float floats[] = {0, -0.0F, 1e-45F, 0.0078125F, 0.5F,    1,        1.5F,      2,
+                                   6, -1,    1e10F,  1e20F,      FLT_MAX, INFINITY, -INFINITY, NAN};
+    return irp_f32_bits(floats[random_below(seed, IRP_COUNT(floats))]);
 }
 
 #endif
