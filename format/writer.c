@@ -61,8 +61,8 @@ typedef struct {
     plan plan;
     const irp_sink *sink;
     irp_checker ck; /* its status is sticky: after a failure nothing more is written */
-    uint8_t *block; /* IRP_PIECE_BYTES: a piece of weights, or table bytes that wait to be written */
-    size_t waiting;
+    uint8_t *block; /* a piece of weights, or table bytes that wait to be written */
+    size_t block_size, waiting;
     uint8_t *pieces;
     uint64_t position; /* in the file, of the first byte that waits */
 } writer;
@@ -118,10 +118,10 @@ static void flush(writer *w) {
 
 static void put(writer *w, irp_span bytes) {
     irp_span part;
-    while (bytes.len && irp_span_take(&bytes, irp_min_u64(bytes.len, IRP_PIECE_BYTES - w->waiting), &part)) {
+    while (bytes.len && irp_span_take(&bytes, irp_min_u64(bytes.len, w->block_size - w->waiting), &part)) {
         memcpy(w->block + w->waiting, part.ptr, part.len);
         w->waiting += part.len;
-        if (w->waiting == IRP_PIECE_BYTES) flush(w);
+        if (w->waiting == w->block_size) flush(w);
     }
 }
 
@@ -202,9 +202,10 @@ irp_status irp_write(const irp_model *model, const irp_sink *sink, const irp_all
     writer w = {.plan = make_plan(model), .sink = sink, .ck = irp_checker_make(options)};
     IRP_REQUIRE(&w.ck, w.plan.section_count > 0, USAGE, "the model is empty");
     irp_vector memory = {0};
-    w.block = irp_vector_extend(allocator, &memory, IRP_PIECE_BYTES + w.plan.buffers.piece_count * 8);
+    w.block_size = (size_t)irp_min_u64(w.plan.head_size + w.plan.buffers.weights_size, IRP_PIECE_BYTES);
+    w.block = irp_vector_extend(allocator, &memory, w.block_size + w.plan.buffers.piece_count * 8);
     if (!w.block) return IRP_OUT_OF_MEMORY(&w.ck);
-    w.pieces = w.block + IRP_PIECE_BYTES;
+    w.pieces = w.block + w.block_size;
     write_weights(&w);
     if (w.ck.status == IRP_OK) write_tables(&w);
     if (w.ck.status == IRP_OK) write_header(&w);
