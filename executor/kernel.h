@@ -18,9 +18,9 @@ typedef union {
 
 typedef struct {
     size_t references;
-    irp_type type; /* fixed */
-    int64_t count; /* with the spare lanes of a blocked value, which no kernel sees */
-    irp_cell cell[];
+    irp_type type;  /* fixed */
+    int64_t count;  /* with the spare lanes of a blocked value, which no kernel sees */
+    irp_cell *cell; /* a block of their own, so that a sanitizer sees a stray index on either side */
 } irp_value;
 
 typedef struct irp_machine irp_machine;

@@ -84,8 +84,8 @@ irp_status irp_scratch(irp_step *step, uint64_t count, uint64_t each, irp_cell *
     return IRP_OK;
 }
 
-static uint64_t value_bytes(int64_t count) {
-    return irp_min_u64(saturating_product((uint64_t)count, sizeof(irp_cell)), INT64_MAX) + sizeof(irp_value);
+static uint64_t cell_bytes(int64_t count) {
+    return count ? saturating_product((uint64_t)count, sizeof(irp_cell)) : 1;
 }
 
 irp_status irp_new_value(irp_machine *machine, const irp_type *type, irp_value **value) {
@@ -96,13 +96,12 @@ irp_status irp_new_value(irp_machine *machine, const irp_type *type, irp_value *
     int64_t count = type->layout == IRP_NC4HW4
                         ? (int64_t)(irp_byte_size(type) / (irp_element_bits(type->element) / 8))
                         : irp_element_count(type);
-    void *block = NULL;
-    IRP_TRY(allocate_zeroed(machine, value_bytes(count), &block));
+    void *block = NULL, *cells = NULL;
+    IRP_TRY(allocate_zeroed(machine, sizeof **value, &block));
+    irp_status status = allocate_zeroed(machine, cell_bytes(count), &cells);
     *value = block;
-    (*value)->references = 1;
-    (*value)->type = *type;
-    (*value)->count = count;
-    irp_status status = irp_spend(machine, (uint64_t)count);
+    **value = (irp_value){.references = 1, .type = *type, .count = count, .cell = cells};
+    if (status == IRP_OK) status = irp_spend(machine, (uint64_t)count);
     if (status != IRP_OK) irp_release(machine, value);
     return status;
 }
@@ -113,7 +112,10 @@ irp_value *irp_retain(irp_value *value) {
 }
 
 void irp_release(irp_machine *machine, irp_value **value) {
-    if (*value && --(*value)->references == 0)
-        resize_within_budget(machine, *value, (size_t)value_bytes((*value)->count), 0);
+    if (*value && --(*value)->references == 0) {
+        if ((*value)->cell)
+            resize_within_budget(machine, (*value)->cell, (size_t)cell_bytes((*value)->count), 0);
+        resize_within_budget(machine, *value, sizeof **value, 0);
+    }
     *value = NULL;
 }
