@@ -2,6 +2,7 @@
 #include "convert/import.h"
 #include "irpack/host.h"
 #include "tests/support/findings.h"
+#include "tests/support/fixture.h"
 #include "tests/support/tengine_writer.h"
 #include "tests/support/unit.h"
 #include "validator/validate.h"
@@ -188,6 +189,27 @@ TEST(shared_offsets_cannot_multiply_the_work) {
     expect_with(file.node[0] + 20, 4, list, "C014");
 }
 
+static void lack_of_memory_is_not_blamed_on_the_file(void **state) {
+    (void)state;
+    for (int wanted = TMFILE; wanted <= BLOB; wanted++) {
+        WRITE(wanted, tengine_sample);
+        irp_input input = {{file.bytes, file.size}};
+        for (fixture_heap heap = {.refuse = 2};; heap = (fixture_heap){.refuse = heap.refuse + 1}) {
+            irp_allocator allocator = fixture_allocator(&heap);
+            irp_options options = findings_collect(&seen, IRP_ALLOW_ALL);
+            irp_checker ck = irp_checker_make(&options);
+            irp_builder *builder = irp_builder_new(&allocator);
+            irp_status status =
+                (wanted == BLOB ? irp_import_tgpack : irp_import_tmfile)(&input, &ck, builder);
+            if (status == IRP_OK) status = irp_finish_checked(builder, &ck, &model);
+            irp_builder_free(builder);
+            if (heap.requests < heap.refuse) break;
+            assert_int_equal(status, IRP_NO_MEMORY);
+            assert_string_equal(seen.rules, "F008");
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_framings_are_recognised_and_proved_whatever_their_padding),
@@ -204,6 +226,7 @@ int main(void) {
         cmocka_unit_test(an_operator_without_a_rule_is_unchecked_and_an_undefined_one_an_error),
         cmocka_unit_test(stripped_weights_give_one_warning),
         cmocka_unit_test(shared_offsets_cannot_multiply_the_work),
+        cmocka_unit_test(lack_of_memory_is_not_blamed_on_the_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,6 +39,7 @@ static irp_status add_constant(tg_import *import, uint32_t index) {
 static uint32_t find_value(tg_import *import, uint32_t reader, uint32_t index, bool writers_are_known) {
     tg_tensor *tensor = &import->tensors[index];
     if (tensor->tensor != IRP_NONE) return tensor->tensor;
+    if (import->builder->failure) return IRP_NONE; /* its writer may have come, and not been added */
     irp_tengine_place(import, reader, index);
     bool is_written = tensor->writer != IRP_NONE;
     bool is_reported =
