@@ -1,66 +1,77 @@
 /* Valid means safe to run: an accepted model is run as it is, in each layout, and with its dimensions bound.
  */
-#include <stdlib.h>
-
-#include "fuzz/oracles/harness.h"
-#include "irpack/irpack.h"
+#include "fuzz/oracles/trial.h"
 #include "validator/operator.h"
 
-enum { MOST_INPUTS = 16, MOST_INPUT_BYTES = 1 << 14, MEMORY = 8 << 20, STEPS = 1 << 19, OPEN_SIZE = 2 };
+static bool is_all_proved(const irp_model *model) {
+    return model->node_count[IRP_DEFERRED] + model->node_count[IRP_UNCHECKED] == 0;
+}
 
-typedef struct {
-    irp_array array[MOST_INPUTS];
-    irp_binding binding[MOST_INPUTS];
-    uint32_t count;
-    uint8_t bytes[MOST_INPUT_BYTES];
-} inputs;
-
-/* Every dimension that is not fixed is OPEN_SIZE. Strings are empty; the rest are mostly small numbers. */
-static bool make_inputs(const irp_model *model, inputs *in) {
-    static const uint8_t zeros[MOST_INPUT_BYTES];
-    irp_entry entry;
-    irp_graph graph;
+/* Whether the validator can have seen every value that the node reads. */
+static bool reads_only_the_tables(const irp_graph *graph, uint32_t index) {
+    irp_node node;
     irp_tensor tensor;
-    FUZZ_ASSERT(irp_get_entry(model, 0, &entry) && irp_get_graph(model, entry.graph, &graph));
-    for (size_t i = 0; i < sizeof in->bytes; i++)
-        in->bytes[i] = (uint8_t)(i % 8 == 0 ? i / 8 % 3 : i % 24 == 23 ? 0x3F * (i > 128) : 0);
-    for (in->count = 0; irp_get_tensor(&graph, irp_u32_at(graph.inputs, in->count), &tensor); in->count++) {
-        irp_type type = tensor.type;
-        if (type.rank < 0) type.rank = 0;
-        for (int i = 0; i < type.rank; i++)
-            if (type.dim[i] < 0) type.dim[i] = OPEN_SIZE;
-        if (in->count == MOST_INPUTS || !irp_type_is_fixed(&type) || !irp_size_fits(&type) ||
-            irp_byte_size(&type) > MOST_INPUT_BYTES)
+    if (!irp_get_node(graph, index, &node)) return false;
+    for (uint32_t i = 0; i < irp_index_count(node.inputs); i++)
+        if (irp_get_tensor(graph, irp_u32_at(node.inputs, i), &tensor) &&
+            (i >= IRP_MAX_ROW_INPUTS || irp_get_op(node.op)->inputs[i].flags & IRP_IN_VALUE) &&
+            (tensor.role != IRP_ROLE_CONSTANT || !irp_inline_buffer(graph->model, tensor.buffer).ptr))
             return false;
-        in->array[in->count] =
-            (irp_array){type, {type.element == IRP_STRING ? zeros : in->bytes, (size_t)irp_byte_size(&type)}};
-        in->binding[in->count] = (irp_binding){irp_input_name(model, 0, in->count), type.rank};
-        memcpy(in->binding[in->count].dim, type.dim, sizeof type.dim);
-    }
     return true;
 }
 
 /* A proved node can still meet a bad value, an unsupported one or the end of a budget, and nothing else. */
-static void check_stop(void *context, const irp_finding *finding) {
-    const irp_model *model = context;
+static void check_stop(const irp_model *model, const fuzz_findings *seen) {
+    FUZZ_ASSERT(seen->errors == 1);
+    FUZZ_ASSERT(seen->status == IRP_INVALID || seen->status == IRP_UNSUPPORTED || seen->status == IRP_LIMIT);
     irp_graph graph;
-    if (getenv("FUZZ_VERBOSE")) (void)fprintf(stderr, "run: %s: %s\n", finding->rule, finding->message);
-    FUZZ_ASSERT(finding->status == IRP_INVALID || finding->status == IRP_UNSUPPORTED ||
-                finding->status == IRP_LIMIT);
-    if (!irp_get_graph(model, finding->place.graph, &graph) ||
-        irp_get_node_state(&graph, finding->place.node) != IRP_PROVED)
-        return;
-    FUZZ_ASSERT(strstr("O010 O017 O018 Q001 Q004 T008 T010 R003 R004", finding->rule));
+    bool has_graph = irp_get_graph(model, seen->graph, &graph);
+    if (!is_all_proved(model) && !(has_graph && irp_get_node_state(&graph, seen->node) == IRP_PROVED)) return;
+    if (strcmp(seen->rule, "O010") == 0)
+        FUZZ_ASSERT(has_graph && !reads_only_the_tables(&graph, seen->node));
+    else
+        FUZZ_ASSERT(strstr("O017 O018 Q001 Q004 T008 T010 R003 R004", seen->rule));
 }
 
-/* NULL if the run stops. */
-static irp_outputs *run(const irp_model *model, const inputs *in) {
-    irp_options options = {sizeof options, .on_finding = check_stop, .context = (void *)model};
-    irp_request request = {sizeof request, 0, in->array, in->count, MEMORY, STEPS};
-    irp_outputs *outputs;
-    irp_status status = irp_run(model, &request, irp_heap(), &options, &outputs);
-    FUZZ_ASSERT((status == IRP_OK) == (outputs != NULL));
-    return outputs;
+static void check_output(const irp_type *declared, const irp_array *output) {
+    const irp_type *type = &output->type;
+    FUZZ_ASSERT(declared->element == IRP_UNTYPED || declared->element == type->element);
+    FUZZ_ASSERT(type->layout == declared->layout && !type->containers && !declared->containers);
+    FUZZ_ASSERT(type->rank >= 0 && (declared->rank < 0 || declared->rank == type->rank));
+    for (int i = 0; i < type->rank; i++)
+        FUZZ_ASSERT(type->dim[i] >= 0 &&
+                    (declared->rank < 0 || declared->dim[i] < 0 || declared->dim[i] == type->dim[i]));
+    uint64_t size = irp_byte_size(type);
+    if (type->element == IRP_STRING && size) size += irp_span_u64(output->bytes, size - 8);
+    FUZZ_ASSERT(output->bytes.len == size);
+}
+
+/* `model` came from irp_open, so that findings name its own nodes. */
+static irp_status run(const irp_model *model, const irp_request *request, irp_outputs **outputs) {
+    fuzz_findings seen;
+    irp_options options = fuzz_collect(&seen, 0);
+    irp_status status = irp_run(model, request, irp_heap(), &options, outputs);
+    FUZZ_ASSERT(status == seen.status && seen.warnings == 0 && (status == IRP_OK) == (*outputs != NULL));
+    if (status != IRP_OK) {
+        check_stop(model, &seen);
+        return status;
+    }
+    irp_entry entry;
+    irp_graph graph;
+    irp_tensor port;
+    irp_array output;
+    FUZZ_ASSERT(irp_get_entry(model, request->entry, &entry) && irp_get_graph(model, entry.graph, &graph));
+    uint32_t count = 0;
+    for (; irp_get_output(*outputs, count, &output); count++) {
+        FUZZ_ASSERT(irp_get_tensor(&graph, irp_u32_at(graph.outputs, count), &port));
+        check_output(&port.type, &output);
+    }
+    FUZZ_ASSERT(count == irp_index_count(graph.outputs));
+    return status;
+}
+
+void fuzz_trial_run(fuzz_trial *trial) {
+    if (trial->runnable) trial->status = run(trial->model, &trial->request, &trial->outputs);
 }
 
 void fuzz_check_same_outputs(const irp_outputs *expected, const irp_outputs *found) {
@@ -73,44 +84,122 @@ void fuzz_check_same_outputs(const irp_outputs *expected, const irp_outputs *fou
     }
 }
 
-/* Whatever is valid converts to something valid, which runs as well as before. `expected` may be NULL. */
-static void check_layouts(const irp_model *model, const inputs *in, const irp_outputs *expected) {
-    irp_options options = {sizeof options, IRP_ALLOW_ALL};
+/* Runs what a pass has built, through a file. With `must_finish`, only a budget may stop it. */
+static void check_rebuilt(const fuzz_trial *trial, const irp_model *rebuilt, bool must_finish) {
+    irp_span file = fuzz_write_irp(rebuilt);
+    irp_model opened;
+    FUZZ_ASSERT(fuzz_open(file, IRP_ALLOW_ALL, &opened) == IRP_OK);
+    irp_outputs *found = NULL;
+    irp_status status = trial->runnable ? run(&opened, &trial->request, &found) : IRP_OK;
+    FUZZ_ASSERT(!must_finish || status == IRP_OK || status == IRP_LIMIT);
+    if (trial->outputs && found) fuzz_check_same_outputs(trial->outputs, found);
+    irp_outputs_free(found);
+    fuzz_free(file);
+}
+
+/* Whatever is valid converts to something valid, which runs as well as before. */
+void fuzz_check_layouts(const fuzz_trial *trial, fuzz_dice dice) {
+    irp_layout first = (irp_layout)(IRP_NCHW + fuzz_below(&dice, 3));
     for (irp_layout layout = IRP_NCHW; layout <= IRP_NC4HW4; layout++) {
+        if (!fuzz_is_due(&dice, 8) && layout != first) continue;
+        fuzz_findings seen;
+        irp_options options = fuzz_collect(&seen, IRP_ALLOW_ALL);
         irp_builder *builder = irp_builder_new(irp_heap());
         irp_model converted;
-        FUZZ_ASSERT(irp_convert_layout(model, layout, builder, &options, &converted) == IRP_OK);
-        FUZZ_ASSERT(model->node_count[IRP_DEFERRED] + model->node_count[IRP_UNCHECKED] ||
-                    !converted.node_count[IRP_DEFERRED]);
-        irp_request request = {sizeof request, 0, in->array, in->count, MEMORY, STEPS};
-        irp_outputs *found = NULL;
-        irp_status status = expected ? irp_run(&converted, &request, irp_heap(), NULL, &found) : IRP_OK;
-        FUZZ_ASSERT(status == IRP_OK || status == IRP_LIMIT);
-        if (found) fuzz_check_same_outputs(expected, found);
-        irp_outputs_free(found);
+        FUZZ_ASSERT(irp_convert_layout(trial->model, layout, builder, &options, &converted) == IRP_OK);
+        FUZZ_ASSERT(!is_all_proved(trial->model) || is_all_proved(&converted));
+        check_rebuilt(trial, &converted, trial->outputs);
         irp_builder_free(builder);
     }
 }
 
-void fuzz_execute(const irp_model *model) {
-    inputs in;
-    in.count = 0;
-    bool runnable = make_inputs(model, &in);
-    irp_outputs *plain = runnable ? run(model, &in) : NULL;
-    check_layouts(model, &in, plain);
-    if (!runnable) return;
-    irp_options options = {sizeof options, IRP_ALLOW_ALL, .bindings = in.binding, .binding_count = in.count};
-    irp_builder *builder = irp_builder_new(irp_heap());
+/* Binding sees more than a run does: other branches, other entries, and the names of inner dimensions. */
+void fuzz_check_binding(const fuzz_trial *trial, fuzz_dice dice) {
+    const irp_model *model = trial->model;
+    bool sees_no_more = model->graph_count == 1 && model->entry_count == 1 && model->symbol_count == 0;
+    fuzz_findings seen;
+    irp_options options =
+        fuzz_collect_any(&seen, IRP_ALLOW_ALL | (fuzz_below(&dice, 2) ? IRP_SPARE_BINDINGS : 0));
+    options.bindings = trial->binding;
+    options.binding_count = trial->binding_count;
+    fixture_heap heap = {0};
+    irp_allocator allocator = fuzz_allocator(&heap);
+    irp_builder *builder = irp_builder_new(&allocator);
     irp_model bound;
-    if (irp_bind(model, builder, &options, &bound) == IRP_OK) {
-        /* Through a file, so that findings name its own nodes. */
-        irp_span file = fuzz_write_irp(&bound);
-        FUZZ_ASSERT(fuzz_open(file, IRP_ALLOW_ALL, &bound) == IRP_OK);
-        irp_outputs *folded = run(&bound, &in);
-        if (plain && folded) fuzz_check_same_outputs(plain, folded);
-        irp_outputs_free(folded);
-        fuzz_free(file);
-    }
+    irp_status status = irp_bind(model, builder, &options, &bound);
+    FUZZ_ASSERT(status == seen.status && (status == IRP_OK) == (bound.graph_count > 0));
+    FUZZ_ASSERT(status != IRP_MISUSE || model->entry_count > 1);
+    FUZZ_ASSERT(status != IRP_INVALID || !(trial->outputs && sees_no_more));
+    if (status == IRP_OK && model->entry_count == 1)
+        check_rebuilt(trial, &bound, trial->outputs && sees_no_more);
     irp_builder_free(builder);
-    irp_outputs_free(plain);
+    FUZZ_ASSERT(heap.live_bytes == 0);
+}
+
+/* False if this change would not make the request wrong. */
+static bool spoil_request(const fuzz_trial *trial, irp_request *request, irp_array *inputs, fuzz_dice *dice) {
+    uint32_t index = fuzz_below(dice, request->input_count + (request->input_count == 0));
+    irp_array *input = &inputs[index];
+    irp_tensor port;
+    unsigned way = fuzz_below(dice, 8);
+    if (way == 0) request->entry = trial->model->entry_count;
+    if (way == 1) request->input_count = request->input_count ? request->input_count - 1 : 1;
+    if (way <= 1) return true;
+    if (!irp_get_tensor(&trial->graph, irp_u32_at(trial->graph.inputs, index), &port) || !input->bytes.len)
+        return false;
+    switch (way) {
+    case 2: input->type.element = IRP_UNTYPED; return port.buffer == IRP_NONE;
+    case 3: input->type.rank = IRP_MAX_RANK + 1; return true;
+    case 4: input->type.layout = IRP_NC4HW4; return input->type.rank != 4;
+    case 5: input->type.dim[0] = fuzz_below(dice, 2) ? -1 : INT64_MAX; return input->type.rank > 0;
+    case 6:
+        input->type.element = input->type.element == IRP_I32 ? IRP_U32 : IRP_I32;
+        return port.type.element;
+    default: input->bytes.len = (size_t)irp_byte_size(&input->type) - 1; return true;
+    }
+}
+
+static void check_wrong_request(const fuzz_trial *trial, fuzz_dice *dice) {
+    irp_array inputs[FUZZ_MOST_INPUTS] = {0};
+    irp_request request = trial->request;
+    request.inputs = memcpy(inputs, trial->input, request.input_count * sizeof *inputs);
+    if (!spoil_request(trial, &request, inputs, dice)) return;
+    fuzz_findings seen;
+    irp_options options = fuzz_collect_any(&seen, 0);
+    irp_outputs *outputs;
+    FUZZ_ASSERT(irp_run(trial->model, &request, irp_heap(), &options, &outputs) == IRP_MISUSE);
+    FUZZ_ASSERT(!outputs && seen.errors == 1);
+}
+
+/* The second binding is out of range, or contradicts the first; or neither names anything. */
+static void check_wrong_binding(const fuzz_trial *trial, fuzz_dice *dice) {
+    irp_binding pair[2] = {{irp_str("no model has this name"), IRP_BIND_DIMENSION}};
+    if (trial->binding_count && fuzz_below(dice, 8))
+        pair[0] = trial->binding[fuzz_below(dice, trial->binding_count)];
+    pair[1] = pair[0];
+    unsigned way = fuzz_below(dice, 4);
+    if (way == 0 || pair[1].rank == 0)
+        pair[1].rank = IRP_MAX_RANK + 1;
+    else
+        pair[1].dim[0] = way == 1 ? -1 : pair[1].dim[0] ^ 1;
+    fuzz_findings seen;
+    irp_options options = fuzz_collect_any(&seen, IRP_ALLOW_ALL);
+    options.bindings = pair;
+    options.binding_count = 2;
+    irp_builder *builder = irp_builder_new(irp_heap());
+    irp_model model;
+    irp_status status = irp_bind(trial->model, builder, &options, &model);
+    FUZZ_ASSERT(status == seen.status && model.graph_count == 0);
+    FUZZ_ASSERT(status == IRP_MISUSE || (status != IRP_OK && trial->model->entry_count > 1));
+    irp_builder_free(builder);
+}
+
+void fuzz_check_misuse(const fuzz_trial *trial, fuzz_dice dice) {
+    if (trial->outputs) check_wrong_request(trial, &dice);
+    check_wrong_binding(trial, &dice);
+    irp_builder *builder = irp_builder_new(irp_heap());
+    irp_model model;
+    irp_layout not_for_activations = fuzz_below(&dice, 2) ? IRP_PLAIN : IRP_KCHW;
+    FUZZ_ASSERT(irp_convert_layout(trial->model, not_for_activations, builder, NULL, &model) == IRP_MISUSE);
+    irp_builder_free(builder);
 }

@@ -8,19 +8,82 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+/* harness.c */
 _Noreturn void fuzz_fail(const char *file, int line, const char *promise);
 #define FUZZ_ASSERT(promise) ((promise) ? (void)0 : fuzz_fail(__FILE__, __LINE__, #promise))
+
+/* For a loop over bytes whose comparisons would cost the fuzzer time, and teach it nothing. */
+#if defined(__clang__) && __clang_major__ >= 13
+#define FUZZ_UNTRACED __attribute__((no_sanitize("coverage"), noinline))
+#else
+#define FUZZ_UNTRACED
+#endif
+
+/* Takes one byte. Zeros follow the input's end. */
+uint8_t fuzz_next(irp_span *input);
+
+/* Choices that follow from the input alone, so that a replay makes the same ones. */
+typedef struct {
+    uint64_t state;
+} fuzz_dice;
+
+fuzz_dice fuzz_dice_for(irp_span input);
+uint64_t fuzz_roll(fuzz_dice *dice);
+/* `count` is not 0. */
+uint32_t fuzz_below(fuzz_dice *dice, uint64_t count);
+/* Whether a costly check is due: for one input in `period`, or always if FUZZ_THOROUGH is set. Give the check
+ * its own copy of the dice, so that the others do not depend on whether it ran. */
+bool fuzz_is_due(fuzz_dice *dice, unsigned period);
 
 typedef struct {
     unsigned errors, warnings;
     irp_status status; /* the verdict that the findings add up to */
+    uint64_t digest;   /* of their rules and places, in order */
+    const char *rule;  /* of the last error */
+    uint32_t graph, node;
+    bool may_blame_host; /* otherwise IRP_MISUSE and IRP_IO are broken promises */
 } fuzz_findings;
 
 /* Empties *seen, and gives options that fill it and check each finding. */
 irp_options fuzz_collect(fuzz_findings *seen, uint32_t flags);
+/* The same, for a call that may be given wrong arguments or a failing file. */
+irp_options fuzz_collect_any(fuzz_findings *seen, uint32_t flags);
 /* irp_open, whose verdict must follow from its findings. */
 irp_status fuzz_open(irp_span file, uint32_t flags, irp_model *model);
+/* No control characters. */
+bool fuzz_is_printable(const char *text);
+/* Runs the tasks on the caller's thread, last first. */
+irp_spreader fuzz_spread;
 
+/* Keeps accounts in *heap, and refuses to hold more than 32 MiB. */
+irp_allocator fuzz_allocator(fixture_heap *heap);
+/* A block of exactly `len` bytes, so that ASan sees a read past the end. */
+irp_span fuzz_write_irp(const irp_model *model);
+void fuzz_free(irp_span bytes);
+/* The writer gives exactly this file. */
+void fuzz_check_written(const irp_model *model, irp_span file);
+
+typedef struct {
+    irp_source source; /* first, so that a pointer to it leads here */
+    irp_span content;
+    unsigned *reads; /* counts them, if it is not NULL */
+    unsigned refuse; /* the read that fails, from 1; 0 for none */
+} fuzz_source;
+
+const char *fuzz_read_memory(const irp_source *source, uint64_t offset, void *out, size_t size);
+/* Opens a valid file as the host does, with the weights left in `source`. */
+void fuzz_open_streamed(const fuzz_source *source, irp_model *model);
+
+/* walk.c: calls every getter, reads every byte that they give, and checks what a runtime takes on trust. */
+void fuzz_walk(const irp_model *model);
+
+/* options.c: opens `file` under other options, whose verdict must follow from `seen` and `model`. Those come
+ * from IRP_ALLOW_ALL | IRP_DEFER_WEIGHTS. */
+void fuzz_check_options(irp_span file, const fuzz_findings *seen, const irp_model *model, fuzz_dice dice);
+/* One of those checks: the host's way of opening, header first and on threads, gives the same findings. */
+void fuzz_check_stages(irp_span file, const fuzz_findings *seen);
+
+/* imports.c */
 typedef struct {
     fixture_heap heap;
     fuzz_findings seen;
@@ -32,34 +95,24 @@ typedef struct {
 irp_status fuzz_import_run(irp_importer *importer, const irp_input *input, fuzz_import *out);
 /* Every byte of its heap must come back. */
 void fuzz_import_free(fuzz_import *import);
-
-/* Each gives a block of exactly `len` bytes, so that ASan sees a read past the end. */
-irp_span fuzz_write_irp(const irp_model *model);
-irp_span fuzz_write_json(const irp_model *model);
-void fuzz_free(irp_span bytes);
-
-/* Calls every getter, reads every byte that they give, and checks what a runtime takes on trust. */
-void fuzz_walk(const irp_model *model);
-
-/* Runs a model that came from irp_open, before and after binding its dimensions, within small budgets. */
-void fuzz_execute(const irp_model *model);
-/* Two runs gave the same bits. */
-void fuzz_check_same_outputs(const irp_outputs *expected, const irp_outputs *found);
-
-/* All that is promised of an accepted file: it opens, walks, and comes back as the same bytes from the
- * writer, the builder and the JSON form. */
-void fuzz_check_file(irp_span file, irp_model *model);
-/* The same for the file that an imported model writes, which must have the same counts. */
-void fuzz_check_import(const irp_model *imported);
-/* Imports twice, with the same result: from memory, and from a file that is read only where the importer
- * asks. An accepted model goes through fuzz_check_import. */
+/* Imports from memory, and at times again in another way, with a result that follows from the first. An
+ * accepted model is written as .irp, and goes through fuzz_check_file. */
 void fuzz_check_importer(irp_importer *importer, irp_input input);
 
-typedef struct {
-    irp_source source; /* first, so that a pointer to it leads here */
-    irp_span content;
-} fuzz_source;
+/* arena.c: irp_open_tflite agrees with the importer, and needs exactly the arena that it says. */
+void fuzz_check_arena(irp_span file);
 
-const char *fuzz_read_memory(const irp_source *source, uint64_t offset, void *out, size_t size);
+/* forms.c */
+/* A sink that is written in order. */
+bool fuzz_append(void *vector, uint64_t offset, const void *data, size_t size);
+irp_span fuzz_write_json(const irp_model *model);
+/* Writing the array as .npy and reading it gives it back, unless NumPy cannot hold it. False in that case. */
+bool fuzz_check_npy(const irp_array *array);
+/* All that is promised of a file that opens, as `model`. It is always run; the costly checks are due for one
+ * file in `period`. */
+void fuzz_check_file(irp_span file, const irp_model *model, unsigned period);
+
+/* execute.c: two runs gave the same bits. */
+void fuzz_check_same_outputs(const irp_outputs *expected, const irp_outputs *found);
 
 #endif

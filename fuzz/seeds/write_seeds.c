@@ -7,6 +7,7 @@
 #include "fuzz/oracles/harness.h"
 #include "fuzz/seeds/mnn_seeds.h"
 #include "fuzz/seeds/mslite_seeds.h"
+#include "fuzz/seeds/npy_seeds.h"
 #include "fuzz/seeds/tflite_seeds.h"
 #include "tests/support/onnx_writer.h"
 #include "tests/support/tengine_writer.h"
@@ -140,11 +141,28 @@ static void save_tengine(const char *name, const tengine_node *nodes, unsigned c
                   (irp_span){memcpy(copy, file.bytes, file.size), file.size});
 }
 
+/* A letter begins every fourth byte, which suits strings of either kind too. */
+static void save_arrays(void) {
+    for (size_t i = 0; i < IRP_COUNT(npy_seeds); i++) {
+        uint8_t bytes[256] = {0x93, 'N', 'U', 'M', 'P', 'Y', (uint8_t)npy_seeds[i].version};
+        size_t start = npy_seeds[i].version == 1 ? 10 : 12;
+        int length = snprintf((char *)bytes + start, sizeof bytes - start,
+                              "{'descr': '%s', 'fortran_order': %s, 'shape': %s, }\n", npy_seeds[i].dtype,
+                              npy_seeds[i].fortran_order, npy_seeds[i].shape);
+        bytes[8] = (uint8_t)length;
+        start += (size_t)length;
+        for (size_t at = 0; at < npy_seeds[i].size; at += 4) bytes[start + at] = (uint8_t)('a' + at / 4);
+        fixture file = fixture_copy((irp_span){bytes, start + npy_seeds[i].size});
+        save_and_free(npy_seeds[i].name, "npy", fixture_span(&file));
+    }
+}
+
 int main(int argc, char **argv) {
     if (argc != 2 || chdir(argv[1]) != 0) {
         (void)fputs("usage: write_seeds EXISTING-FOLDER\n", stderr);
         return EXIT_FAILURE;
     }
+    save_arrays();
     save_tengine("tengine-operators", tengine_tmfile_sample, IRP_COUNT(tengine_tmfile_sample), false);
     save_tengine("tengine", tengine_sample, IRP_COUNT(tengine_sample), false);
     save_tengine("tengine", tengine_sample, IRP_COUNT(tengine_sample), true);

@@ -14,35 +14,27 @@ typedef struct {
     irp_stride strides[IRP_MAX_RANK];
 } request;
 
-/* Zeros follow the input's end. */
-static uint8_t next(irp_span *in) {
-    if (in->len == 0) return 0;
-    uint8_t byte = irp_span_u8(*in, 0);
-    *in = (irp_span){in->ptr + 1, in->len - 1};
-    return byte;
-}
-
 /* `sound`, or a value within 2 of a power of two of either sign. */
 static int64_t mostly(irp_span *in, int64_t sound) {
-    if (next(in) < HOSTILE) return sound;
-    uint8_t power = next(in);
-    uint64_t value = (UINT64_C(1) << power % 64) + next(in) % 5U - 2;
+    if (fuzz_next(in) < HOSTILE) return sound;
+    uint8_t power = fuzz_next(in);
+    uint64_t value = (UINT64_C(1) << power % 64) + fuzz_next(in) % 5U - 2;
     return (int64_t)(power & 64 ? 0 - value : value);
 }
 
 static irp_layout read_layout(irp_span *in) {
-    uint8_t byte = next(in);
+    uint8_t byte = fuzz_next(in);
     return (irp_layout)mostly(in, byte & 1 ? IRP_CHKW + byte / 2 % 24 : IRP_NCHW + byte / 2 % 3);
 }
 
 static irp_type read_type(irp_span *in, bool tagged) {
     irp_type type = {0};
-    type.element = (uint8_t)mostly(in, element_of_width(next(in)));
+    type.element = (uint8_t)mostly(in, element_of_width(fuzz_next(in)));
     type.layout = (uint8_t)mostly(in, tagged ? read_layout(in) : IRP_PLAIN);
-    type.rank = (int16_t)mostly(in, tagged ? 4 : next(in) % (IRP_MAX_RANK + 1));
+    type.rank = (int16_t)mostly(in, tagged ? 4 : fuzz_next(in) % (IRP_MAX_RANK + 1));
     type.containers = (uint32_t)mostly(in, 0);
     for (int i = 0; i < type.rank && i < IRP_MAX_RANK; i++) {
-        uint8_t byte = next(in);
+        uint8_t byte = fuzz_next(in);
         type.dim[i] = mostly(in, byte < 192 ? (byte + 1) % 10 : 3 * (byte - 192) + 10);
     }
     return type;
@@ -52,17 +44,17 @@ static void read_request(irp_span *in, const irp_type *type, request *r) {
     if (r->kind == BY_LAYOUT) r->layout = read_layout(in);
     int rank = type->rank < IRP_MAX_RANK ? type->rank : IRP_MAX_RANK;
     for (int i = 0; i < rank && r->kind == BY_LABELS; i++) {
-        int other = next(in) % (i + 1);
+        int other = fuzz_next(in) % (i + 1);
         r->from_labels[i] = (char)mostly(in, 'a' + i);
         r->to_labels[i] = r->to_labels[other];
         r->to_labels[other] = (char)mostly(in, 'a' + i);
     }
     for (int i = 0; i < rank && r->kind == BY_STRIDES; i++) {
-        int64_t extent = type->dim[i] > 0 ? type->dim[i] : 1, start = next(in) % extent;
-        int64_t step = 1 + next(in) % 4, back = next(in) & 1,
+        int64_t extent = type->dim[i] > 0 ? type->dim[i] : 1, start = fuzz_next(in) % extent;
+        int64_t step = 1 + fuzz_next(in) % 4, back = fuzz_next(in) & 1,
                 most = (back ? start : extent - 1 - start) / step + 1;
         r->strides[i].start = mostly(in, start);
-        r->strides[i].count = mostly(in, most - next(in) % most);
+        r->strides[i].count = mostly(in, most - fuzz_next(in) % most);
         r->strides[i].step = mostly(in, back ? -step : step);
     }
 }
@@ -145,8 +137,8 @@ static void check_routes(irp_span *in, const request *r, const irp_array *from) 
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     irp_span in = {data, size};
-    request r = {next(&in) % 3};
-    size_t skew = next(&in) % 64;
+    request r = {fuzz_next(&in) % 3};
+    size_t skew = fuzz_next(&in) % 64;
     irp_type type = read_type(&in, r.kind == BY_LAYOUT);
     read_request(&in, &type, &r);
     bool sized = type.rank <= IRP_MAX_RANK && irp_shape_is_fixed(&type) && irp_size_fits(&type);
@@ -155,7 +147,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     from.type = type;
     irp_target asked = {0};
     if (call(&r, &from, &asked) == IRP_OK) {
-        check_paths(&r, &from, next(&in) % 64);
+        check_paths(&r, &from, fuzz_next(&in) % 64);
         if (asked.size) check_refusal(&r, &from, asked.size - 1);
         if (r.kind != BY_STRIDES) check_routes(&in, &r, &from);
     } else {

@@ -2,6 +2,9 @@
 #include "fuzz/oracles/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    fuzz_check_importer(irp_import_tflite, (irp_input){.bytes = {data, size}});
+    irp_span file = {data, size};
+    fuzz_check_importer(irp_import_tflite, (irp_input){.bytes = file});
+    fuzz_dice dice = {~fuzz_dice_for(file).state};
+    if (fuzz_is_due(&dice, 16)) fuzz_check_arena(file);
     return 0;
 }

@@ -1,24 +1,21 @@
-/* Any bytes as an .irp file. */
+/* Any bytes as an .irp file, through the core alone. The target `execute` goes on from an accepted one. */
 #include "fuzz/oracles/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     irp_span file = {data, size};
+    fuzz_findings seen, weights;
+    irp_options options = fuzz_collect(&seen, IRP_ALLOW_ALL | IRP_DEFER_WEIGHTS);
     irp_model model;
-    if (fuzz_open(file, IRP_ALLOW_ALL | IRP_DEFER_WEIGHTS, &model) != IRP_OK) return 0;
+    FUZZ_ASSERT(irp_open(data, size, &options, &model) == seen.status);
+    FUZZ_ASSERT((seen.status == IRP_OK) == (model.graph_count > 0) && !model.weights_verified);
+    fuzz_dice dice = fuzz_dice_for(file);
+    if (fuzz_is_due(&dice, seen.status == IRP_OK ? 8 : 32)) fuzz_check_options(file, &seen, &model, dice);
+    if (seen.status != IRP_OK) return 0;
 
-    /* No content of the weights can make a model unsafe, and verifying them late gives the same verdict. */
-    fuzz_findings seen;
-    irp_options options = fuzz_collect(&seen, 0);
-    irp_status weights = irp_verify_weights(&model, IRP_NONE, &options);
-    FUZZ_ASSERT(weights == seen.status);
-    if (weights != IRP_OK) {
-        fuzz_walk(&model);
-        FUZZ_ASSERT(fuzz_open(file, IRP_ALLOW_ALL, &model) == weights);
-        return 0;
-    }
-    fuzz_check_file(file, &model);
-
-    bool all_proved = model.node_count[IRP_DEFERRED] == 0 && model.node_count[IRP_UNCHECKED] == 0;
-    FUZZ_ASSERT((fuzz_open(file, IRP_ALLOW_STRIPPED, &model) == IRP_OK) == all_proved);
+    /* No content of the weights can make a model unsafe. */
+    fuzz_walk(&model);
+    options = fuzz_collect(&weights, 0);
+    FUZZ_ASSERT(irp_verify_weights(&model, IRP_NONE, &options) == weights.status);
+    if (weights.status == IRP_OK) fuzz_check_written(&model, file);
     return 0;
 }

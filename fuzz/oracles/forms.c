@@ -1,0 +1,160 @@
+/* An accepted file in its other forms, and the list of all that is checked of it. */
+#include "convert/onnx/export.h"
+#include "executor/npy.h"
+#include "fuzz/oracles/trial.h"
+#include "validator/operator.h"
+
+enum { SNIFFED_BYTES = 4096, MOST_ENTRIES = 8 };
+
+bool fuzz_append(void *vector, uint64_t offset, const void *data, size_t size) {
+    irp_vector *text = vector;
+    FUZZ_ASSERT(offset == text->len);
+    return irp_vector_append(irp_heap(), text, (irp_span){data, size});
+}
+
+/* Frees the vector. */
+static irp_span exact_copy(irp_vector *bytes) {
+    fixture copy = fixture_copy(irp_vector_span(bytes));
+    irp_vector_free(irp_heap(), bytes);
+    return fixture_span(&copy);
+}
+
+static irp_span start_of(irp_span file) {
+    return irp_span_part(file, 0, irp_min_u64(file.len, SNIFFED_BYTES));
+}
+
+irp_span fuzz_write_json(const irp_model *model) {
+    irp_vector text = {0};
+    fuzz_findings seen;
+    irp_options options = fuzz_collect(&seen, 0);
+    irp_checker ck = irp_checker_make(&options);
+    FUZZ_ASSERT(irp_export_json(model, &ck, &(irp_sink){fuzz_append, &text}) == IRP_OK && text.len > 0);
+    return exact_copy(&text);
+}
+
+static void check_tables(const fuzz_trial *trial, fuzz_dice dice) {
+    (void)dice;
+    fuzz_walk(trial->model);
+    fixture rebuilt = fixture_rebuild(trial->model);
+    FUZZ_ASSERT(irp_span_equal(fixture_span(&rebuilt), trial->file));
+    fuzz_free(fixture_span(&rebuilt));
+}
+
+static void check_json_form(const fuzz_trial *trial, fuzz_dice dice) {
+    (void)dice;
+    irp_input input = {.bytes = fuzz_write_json(trial->model)};
+    FUZZ_ASSERT(irp_looks_like_json_form(start_of(input.bytes)));
+    fuzz_import again;
+    irp_status status = fuzz_import_run(irp_import_json, &input, &again);
+    FUZZ_ASSERT(status == IRP_OK || status == IRP_NO_MEMORY);
+    if (status == IRP_OK) fuzz_check_written(&again.model, trial->file);
+    fuzz_import_free(&again);
+    fuzz_free(input.bytes);
+}
+
+static irp_status open_side_file(const irp_input *input, irp_checker *ck, irp_span location,
+                                 const irp_source **source, uint64_t *size) {
+    const fuzz_source *weights = input->context;
+    (void)ck;
+    FUZZ_ASSERT(irp_span_is(location, "weights"));
+    *source = &weights->source;
+    *size = weights->content.len;
+    return IRP_OK;
+}
+
+static irp_status export_onnx(const irp_model *model, irp_vector *bytes, irp_vector *side_file) {
+    fuzz_findings seen;
+    irp_options options = fuzz_collect(&seen, 0);
+    irp_checker ck = irp_checker_make(&options);
+    irp_onnx_export *plan;
+    irp_status status = irp_onnx_plan(model, &ck, irp_heap(), &plan);
+    if (status == IRP_OK && side_file) {
+        uint64_t digest;
+        status = irp_onnx_hash_weights(plan, &ck, &digest);
+        if (status == IRP_OK) status = irp_onnx_write_weights(plan, &ck, &(irp_sink){fuzz_append, side_file});
+        FUZZ_ASSERT(status != IRP_OK || side_file->len == irp_onnx_weight_bytes(plan));
+    }
+    if (status == IRP_OK)
+        status = irp_onnx_write_model(plan, &ck, irp_str(side_file ? "weights" : ""),
+                                      &(irp_sink){fuzz_append, bytes});
+    irp_onnx_export_free(plan);
+    FUZZ_ASSERT(status == seen.status);
+    return status;
+}
+
+/* Whatever exports imports again. Import knows more than we do of unchecked ONNX operators, and it folds
+ * shape arithmetic, which may show a deferred node to be faulty. */
+static void check_onnx_form(const fuzz_trial *trial, fuzz_dice dice) {
+    const irp_model *model = trial->model;
+    irp_vector bytes = {0}, side_file = {0};
+    if (export_onnx(model, &bytes, fuzz_below(&dice, 2) ? &side_file : NULL) == IRP_OK) {
+        fuzz_source weights = {{fuzz_read_memory}, irp_vector_span(&side_file)};
+        irp_input input = {irp_vector_span(&bytes), .open_side_file = open_side_file, .context = &weights};
+        FUZZ_ASSERT(irp_looks_like_onnx(start_of(input.bytes)));
+        fuzz_import again;
+        FUZZ_ASSERT(fuzz_import_run(irp_import_onnx, &input, &again) != IRP_INVALID ||
+                    model->node_count[IRP_DEFERRED] || model->node_count[IRP_UNCHECKED]);
+        fuzz_import_free(&again);
+    }
+    irp_vector_free(irp_heap(), &bytes);
+    irp_vector_free(irp_heap(), &side_file);
+}
+
+bool fuzz_check_npy(const irp_array *array) {
+    fuzz_findings seen;
+    irp_options options = fuzz_collect_any(&seen, 0);
+    irp_checker ck = irp_checker_make(&options);
+    irp_vector written = {0}, bytes = {0};
+    irp_status status = irp_npy_write(&ck, irp_heap(), array, &written);
+    irp_span file = exact_copy(&written);
+    FUZZ_ASSERT(status == seen.status);
+    FUZZ_ASSERT(status == IRP_OK || array->type.layout == IRP_NC4HW4 || array->type.element == IRP_STRING);
+    if (status == IRP_OK) {
+        irp_type type;
+        FUZZ_ASSERT(irp_npy_read(&ck, irp_heap(), file, array->type.element, &type, &bytes) == IRP_OK);
+        FUZZ_ASSERT(type.element == array->type.element && irp_shapes_agree(&type, &array->type));
+        FUZZ_ASSERT(irp_span_equal(irp_vector_span(&bytes), array->bytes));
+    }
+    irp_vector_free(irp_heap(), &bytes);
+    fuzz_free(file);
+    return status == IRP_OK;
+}
+
+static void check_npy_outputs(const fuzz_trial *trial, fuzz_dice dice) {
+    (void)dice;
+    irp_array output;
+    for (uint32_t i = 0; trial->outputs && irp_get_output(trial->outputs, i, &output); i++)
+        if (output.type.element != IRP_STRING ||
+            output.bytes.len < 1 << 12) /* each is padded to the longest */
+            (void)fuzz_check_npy(&output);
+}
+
+/* How much rarer each is than the period asks. */
+static const struct {
+    fuzz_trial_check *check;
+    unsigned rarity;
+} checks[] = {{fuzz_check_layouts, 1},   {fuzz_check_binding, 1}, {fuzz_check_codegen, 1},
+              {check_tables, 2},         {check_onnx_form, 2},    {check_npy_outputs, 2},
+              {fuzz_check_failures, 2},  {check_json_form, 4},    {fuzz_check_misuse, 4},
+              {fuzz_check_comparison, 4}};
+
+void fuzz_check_file(irp_span file, const irp_model *model, unsigned period) {
+    fuzz_dice dice = fuzz_dice_for(file);
+    uint32_t first = fuzz_below(&dice, model->entry_count);
+    fuzz_trial trial;
+    for (uint32_t e = 0; e < model->entry_count && e < MOST_ENTRIES; e++) {
+        uint32_t entry = (first + e) % model->entry_count;
+        bool wild = fuzz_below(&dice, 2);
+        if (fuzz_is_due(&dice, period)) {
+            fuzz_trial_make(file, model, entry, !wild, (fuzz_dice){~dice.state}, &trial);
+            fuzz_trial_run(&trial);
+            fuzz_trial_free(&trial);
+        }
+        fuzz_trial_make(file, model, entry, wild, dice, &trial);
+        fuzz_trial_run(&trial);
+        for (size_t c = 0; e == 0 && c < IRP_COUNT(checks); c++)
+            if (fuzz_is_due(&dice, period * checks[c].rarity))
+                checks[c].check(&trial, (fuzz_dice){~dice.state});
+        fuzz_trial_free(&trial);
+    }
+}

@@ -1,0 +1,159 @@
+/* What every importer promises. */
+#include <stdlib.h>
+
+#include "fuzz/oracles/harness.h"
+#include "validator/validate.h"
+
+enum { SNIFFED_BYTES = 4096, PERIOD = 16 };
+
+typedef struct {
+    uint32_t flags;
+    size_t refuse; /* as in fixture_heap */
+    bool may_blame_host;
+    irp_spreader *spread;
+} manner;
+
+static irp_status import_with(irp_importer *importer, const irp_input *input, manner how, fuzz_import *out) {
+    *out = (fuzz_import){.heap.refuse = how.refuse};
+    irp_allocator allocator = fuzz_allocator(&out->heap);
+    irp_options options = fuzz_collect(&out->seen, IRP_ALLOW_ALL | how.flags);
+    out->seen.may_blame_host = how.may_blame_host;
+    irp_checker ck = irp_checker_make(&options);
+    ck.spread = how.spread;
+    out->builder = irp_builder_new(&allocator);
+    FUZZ_ASSERT(out->builder);
+    irp_status status = importer(input, &ck, out->builder);
+    if (status == IRP_OK) status = irp_finish_checked(out->builder, &ck, &out->model);
+    FUZZ_ASSERT((status == IRP_OK) == (out->seen.errors == 0));
+    FUZZ_ASSERT(ck.status == out->seen.status);
+    return ck.status;
+}
+
+irp_status fuzz_import_run(irp_importer *importer, const irp_input *input, fuzz_import *out) {
+    return import_with(importer, input, (manner){0}, out);
+}
+
+void fuzz_import_free(fuzz_import *import) {
+    irp_builder_free(import->builder);
+    FUZZ_ASSERT(import->heap.live_bytes == 0);
+}
+
+/* The first import, from memory. */
+typedef struct {
+    irp_importer *importer;
+    irp_input input;
+    fuzz_import import;
+    irp_span file; /* as .irp, if it was accepted */
+} first_import;
+
+static void check_same(const first_import *first, const fuzz_import *again) {
+    const fuzz_findings *expected = &first->import.seen;
+    FUZZ_ASSERT(again->seen.status == expected->status);
+    FUZZ_ASSERT(again->seen.errors == expected->errors && again->seen.warnings == expected->warnings);
+    if (expected->status == IRP_OK) fuzz_check_written(&again->model, first->file);
+}
+
+static const char *fetch(const irp_input *input, uint64_t offset, uint64_t size) {
+    FUZZ_ASSERT(offset <= input->bytes.len && size <= input->bytes.len - offset);
+    return fuzz_read_memory(input->source, offset, (uint8_t *)input->context + offset, (size_t)size);
+}
+
+FUZZ_UNTRACED static uint8_t *inverted(irp_span bytes) {
+    uint8_t *copy = malloc(bytes.len);
+    FUZZ_ASSERT(copy);
+    for (size_t i = 0; i < bytes.len; i++) copy[i] = (uint8_t)~bytes.ptr[i];
+    return copy;
+}
+
+/* Until it has been asked for, every byte is wrong. Returns the number of reads. */
+static unsigned check_fetching(const first_import *first, unsigned refuse) {
+    unsigned reads = 0;
+    irp_input input = first->input;
+    fuzz_source file = {{fuzz_read_memory}, input.bytes, &reads, refuse};
+    input.bytes.ptr = input.context = inverted(input.bytes);
+    input.fetch = fetch;
+    input.source = &file.source;
+    fuzz_import again;
+    irp_status status = import_with(first->importer, &input,
+                                    (manner){.may_blame_host = refuse, .spread = fuzz_spread}, &again);
+    file.reads = NULL;
+    if (refuse)
+        FUZZ_ASSERT(status == IRP_IO || (status != IRP_OK && first->import.seen.status != IRP_OK));
+    else if (status != IRP_NO_MEMORY)
+        check_same(first, &again);
+    fuzz_import_free(&again);
+    free(input.context);
+    return reads;
+}
+
+/* A valid file is never called invalid for want of memory. The first request is the builder's own. */
+static void check_starved(const first_import *first, fuzz_dice dice) {
+    if (first->import.heap.requests < 2) return;
+    fuzz_import again;
+    manner how = {.refuse = 2 + fuzz_below(&dice, first->import.heap.requests - 1)};
+    irp_status status = import_with(first->importer, &first->input, how, &again);
+    if (status == IRP_OK) check_same(first, &again);
+    FUZZ_ASSERT(status == IRP_OK || status == IRP_NO_MEMORY || first->import.seen.status != IRP_OK);
+    fuzz_import_free(&again);
+}
+
+static void check_strict(const first_import *first) {
+    const fuzz_findings *lenient = &first->import.seen;
+    fuzz_import again;
+    irp_status status = import_with(first->importer, &first->input, (manner){IRP_STRICT}, &again);
+    FUZZ_ASSERT(again.seen.warnings == 0);
+    FUZZ_ASSERT(status == (lenient->warnings ? IRP_INVALID : lenient->status));
+    fuzz_import_free(&again);
+}
+
+/* Each sniffer is safe on any bytes. Those that go by a header know every file that their importer accepts.
+ */
+static void check_sniffers(const first_import *first) {
+    static const struct {
+        bool (*looks_like)(irp_span start);
+        irp_importer *importer;
+    } sniffers[] = {{irp_looks_like_tmfile, irp_import_tmfile},
+                    {irp_looks_like_tgpack, irp_import_tgpack},
+                    {irp_looks_like_onnx},
+                    {irp_looks_like_old_mslite},
+                    {irp_looks_like_mnn},
+                    {irp_looks_like_json_form}};
+    irp_span bytes = first->input.bytes;
+    fixture start = fixture_copy(irp_span_part(bytes, 0, irp_min_u64(bytes.len, SNIFFED_BYTES)));
+    for (size_t i = 0; i < IRP_COUNT(sniffers); i++)
+        FUZZ_ASSERT(sniffers[i].looks_like(fixture_span(&start)) || sniffers[i].importer != first->importer ||
+                    first->import.seen.status != IRP_OK);
+    free(start.bytes);
+}
+
+static void check_other_ways(const first_import *first) {
+    fuzz_dice dice = fuzz_dice_for(first->input.bytes);
+    if (fuzz_is_due(&dice, 4)) check_sniffers(first);
+    if (fuzz_is_due(&dice, PERIOD)) check_strict(first);
+    if (fuzz_is_due(&dice, PERIOD / 2)) check_starved(first, dice);
+    if (!fuzz_is_due(&dice, 4) || first->input.bytes.len == 0) return;
+    unsigned reads = check_fetching(first, 0);
+    if (fuzz_is_due(&dice, 4) && reads) check_fetching(first, 1 + fuzz_below(&dice, reads));
+}
+
+static void check_accepted(const irp_model *imported, irp_span file) {
+    irp_model opened;
+    FUZZ_ASSERT(fuzz_open(file, IRP_ALLOW_ALL, &opened) == IRP_OK && opened.weights_verified);
+    FUZZ_ASSERT(memcmp(opened.node_count, imported->node_count, sizeof opened.node_count) == 0);
+    FUZZ_ASSERT(opened.graph_count == imported->graph_count && opened.data_bytes == imported->data_bytes);
+    fuzz_dice dice = fuzz_dice_for(file);
+    if (fuzz_is_due(&dice, PERIOD)) fuzz_walk(imported);
+    fuzz_check_file(file, &opened, PERIOD);
+}
+
+void fuzz_check_importer(irp_importer *importer, irp_input input) {
+    first_import first = {importer, input};
+    irp_status status = fuzz_import_run(importer, &input, &first.import);
+    if (status == IRP_OK) {
+        first.file = fuzz_write_irp(&first.import.model);
+        check_accepted(&first.import.model, first.file);
+    }
+    if (status != IRP_NO_MEMORY) check_other_ways(&first);
+    fuzz_free(first.file);
+    fuzz_import_free(&first.import);
+}

@@ -1,0 +1,38 @@
+/* One run of an accepted model, and the checks that build on it. */
+#ifndef IRP_FUZZ_TRIAL_H
+#define IRP_FUZZ_TRIAL_H
+
+#include "fuzz/oracles/harness.h"
+#include "irpack/irpack.h"
+
+enum { FUZZ_MOST_INPUTS = 64, FUZZ_RUN_MEMORY = 8 << 20, FUZZ_RUN_STEPS = 1 << 18 };
+
+typedef struct {
+    irp_span file;
+    const irp_model *model; /* that file, opened */
+    irp_graph graph;        /* of the entry that is run */
+    irp_request request;
+    irp_array input[FUZZ_MOST_INPUTS];
+    irp_binding binding[2 * FUZZ_MOST_INPUTS]; /* what the inputs' shapes say, by shape or by name */
+    size_t binding_count;
+    bool runnable; /* an input could be made for each port */
+    irp_status status;
+    irp_outputs *outputs; /* NULL unless it ran to its end */
+} fuzz_trial;
+
+/* inputs.c: a trial that has not run yet, and must not move. Wild inputs have NaN, extreme integers and
+ * uneven sizes. */
+void fuzz_trial_make(irp_span file, const irp_model *model, uint32_t entry, bool wild, fuzz_dice dice,
+                     fuzz_trial *trial);
+void fuzz_trial_free(fuzz_trial *trial);
+
+typedef void fuzz_trial_check(const fuzz_trial *trial, fuzz_dice dice);
+
+/* execute.c */
+/* The central oracle. */
+void fuzz_trial_run(fuzz_trial *trial);
+fuzz_trial_check fuzz_check_layouts, fuzz_check_binding, fuzz_check_misuse;
+/* compare.c, codegen.c and failures.c */
+fuzz_trial_check fuzz_check_comparison, fuzz_check_codegen, fuzz_check_failures;
+
+#endif
