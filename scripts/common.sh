@@ -51,7 +51,7 @@ need_build_tools() {
 # Clang, with the sanitizers, libFuzzer and the symbolizer for their reports; and cmocka.
 need_clang() {
     need_build_tools
-    need_packages clang llvm libcmocka-dev
+    need_packages clang lld llvm libcmocka-dev
     # Up to Ubuntu 22.04 the runtime comes with Clang; since then it has a package for each version.
     compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*.a" >/dev/null ||
         need_packages "libclang-rt-$(clang -dumpversion | cut -d. -f1)-dev"
@@ -75,12 +75,4 @@ build() {
     step "Building build/$1"
     quietly cmake --preset "$1"
     quietly cmake --build --preset "$@"
-}
-
-# fuzz TARGET [LIBFUZZER-OPTION | SEED-FOLDER]...: the target and its seeds have been built.
-fuzz() {
-    local found=build/fuzz/found/$1
-    mkdir -p "$found"
-    "build/fuzz/fuzz_$1" -dict="fuzz/targets/$1.dict" -max_len=32768 -timeout=20 -artifact_prefix="build/fuzz/$1-" \
-        "$found" build/fuzz/seeds corpus docs/examples "${@:2}"
 }

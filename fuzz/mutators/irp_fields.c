@@ -102,3 +102,7 @@ size_t irp_mutate(uint8_t *data, size_t size, size_t max_size, unsigned seed, un
     if (!one_in(&seed, 16)) fixture_reseal(data, size);
     return size;
 }
+
+void mutator_repair(uint8_t *data, size_t size) {
+    fixture_reseal(data, size);
+}

@@ -13,6 +13,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 /* Gives 0, and leaves `out` alone, if it cannot. Ours allow `out` to be `data`. */
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *donor, size_t donor_size,
                                  uint8_t *out, size_t max_size, unsigned seed);
+/* Optional: repairs the checksums of any bytes, for the mutations that AFL++ makes by itself. */
+void mutator_repair(uint8_t *data, size_t size);
 
 /* Ends a crossover: copies its result if that fits, and gives its length or 0. */
 static inline size_t deliver(irp_span result, uint8_t *out, size_t max_size) {
