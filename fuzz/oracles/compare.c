@@ -20,7 +20,7 @@ static irp_status compare(const irp_model *a, const irp_model *b, uint32_t entry
     irp_subject subjects[] = {{a, &options, entry}, {b, &options, entry}};
     irp_status status = irp_compare(subjects, settings, &allocator, result);
     FUZZ_ASSERT(status == seen.status && heap.live_bytes == 0);
-    FUZZ_ASSERT((status == IRP_OK) == (result->outputs > 0));
+    FUZZ_ASSERT((status == IRP_OK) == (result->outputs + result->inner > 0));
     FUZZ_ASSERT(result->different_outputs <= result->outputs && result->different_inner <= result->inner);
     const irp_difference *first = &result->first;
     FUZZ_ASSERT(fuzz_is_printable(first->value[0]) && fuzz_is_printable(first->value[1]));
