@@ -33,6 +33,8 @@ if(IRPACK_FUZZERS AND NOT IRPACK_FUZZ_ENGINE)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
+# For tests and generators, which would take longer to optimise than to run.
+set(run_once -O0)
 
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS format/*.c validator/*.c)

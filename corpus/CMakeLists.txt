@@ -1,6 +1,7 @@
 file(GLOB generator_sources CONFIGURE_DEPENDS *.c)
 add_executable(make_corpus ${generator_sources})
 target_link_libraries(make_corpus PRIVATE test_support)
+target_compile_options(make_corpus PRIVATE ${run_once})
 
 # Rewrites the committed files.
 add_custom_target(corpus

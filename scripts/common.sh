@@ -57,6 +57,14 @@ need_clang() {
         need_packages "libclang-rt-$(clang -dumpversion | cut -d. -f1)-dev"
 }
 
+# Layout and findings change between releases, so version 14 is used wherever the distribution has it.
+need_linters() {
+    need_clang
+    lint_version=
+    if apt-cache show clang-tidy-14 2>/dev/null | grep '^Package:' >/dev/null; then lint_version=-14; fi
+    need_packages "clang-format$lint_version" "clang-tidy$lint_version" shellcheck
+}
+
 # Puts the pinned Python packages on PATH.
 need_python() {
     local venv=$PWD/build/venv
@@ -64,7 +72,7 @@ need_python() {
         need_packages python3 python3-venv ca-certificates
         step "Installing Python packages in build/venv"
         python3 -m venv --clear "$venv"
-        "$venv/bin/pip" install --quiet --disable-pip-version-check -r scripts/requirements.txt
+        "$venv/bin/pip" install --quiet --no-compile --disable-pip-version-check -r scripts/requirements.txt
         cp scripts/requirements.txt "$venv/"
     fi
     PATH=$venv/bin:$PATH
