@@ -1,4 +1,6 @@
 /* Operators that reorder, join, part, cut, pad or repeat elements. */
+#include <string.h>
+
 #include "tests/support/op_case.h"
 #include "tests/support/unit.h"
 
@@ -196,6 +198,17 @@ TEST(expand_broadcasts_both_ways) {
         {"Expand", "i8[2]~1,2 i64[1]~3", "", "run:O011"});
 }
 
+TEST(an_unknown_size_defers_a_node_whose_result_is_fixed) {
+    static const op_case cases[] = {{"Expand", "i8[2] i64[1]", ""}, {"Tile", "i8[0] i64[1]", ""},
+                                    {"Expand", "i8[2] i64[1]=1", ""}, {"Tile", "i8[0] i64[1]=3", ""}};
+    for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
+        json_model loaded;
+        load_op_case(&loaded, &cases[i]);
+        assert_int_equal(loaded.model.node_count[strchr(cases[i].inputs, '=') ? IRP_PROVED : IRP_DEFERRED], 1);
+        json_model_free(&loaded);
+    }
+}
+
 TEST(trilu_keeps_one_side_of_a_diagonal) {
     OP_CASES(
         {"Trilu", "i8[2,3]~1,2,3,4,5,6", "", "i8[2,3]=1,2,3,0,5,6"},
@@ -244,6 +257,7 @@ int main(void) {
         cmocka_unit_test(pad_crops_and_then_fills),
         cmocka_unit_test(tile_repeats_each_axis),
         cmocka_unit_test(expand_broadcasts_both_ways),
+        cmocka_unit_test(an_unknown_size_defers_a_node_whose_result_is_fixed),
         cmocka_unit_test(trilu_keeps_one_side_of_a_diagonal),
         cmocka_unit_test(depth_to_space_has_two_orders),
         cmocka_unit_test(space_to_depth_undoes_the_first_order),

@@ -29,6 +29,8 @@ irp_status irp_list_axes(irp_call *call, unsigned input, int rank, int64_t other
 /* Element `index` of a list of sizes, as a dimension. */
 static irp_status read_size(irp_call *call, unsigned input, uint64_t index, int64_t *size) {
     bool known = irp_operand_int(&call->in[input], index, size);
+    /* The data alone may settle a result's shape, but a size that turns up later may still break the rule. */
+    call->all_fixed &= known;
     IRP_REQUIRE(call->ck, !known || *size >= 0, DIMENSION, "%s holds %" PRId64 ", expected at least 0",
                 call->op->inputs[input].name, *size);
     return IRP_OK;
