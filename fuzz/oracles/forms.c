@@ -140,6 +140,7 @@ static const struct {
 
 void fuzz_check_file(irp_span file, const irp_model *model, unsigned period) {
     fuzz_dice dice = fuzz_dice_for(file);
+    if (fuzz_is_due(&(fuzz_dice){~dice.state}, period)) fuzz_check_policy(model);
     uint32_t first = fuzz_below(&dice, model->entry_count);
     fuzz_trial trial;
     for (uint32_t e = 0; e < model->entry_count && e < MOST_ENTRIES; e++) {

@@ -83,6 +83,9 @@ void fuzz_check_options(irp_span file, const fuzz_findings *seen, const irp_mode
 /* One of those checks: the host's way of opening, header first and on threads, gives the same findings. */
 void fuzz_check_stages(irp_span file, const fuzz_findings *seen);
 
+/* policy.c: irp_check_policy and irp_measure agree with plain counts. */
+void fuzz_check_policy(const irp_model *model);
+
 /* imports.c */
 typedef struct {
     fixture_heap heap;

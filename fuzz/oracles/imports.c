@@ -142,7 +142,10 @@ static void check_accepted(const irp_model *imported, irp_span file) {
     FUZZ_ASSERT(memcmp(opened.node_count, imported->node_count, sizeof opened.node_count) == 0);
     FUZZ_ASSERT(opened.graph_count == imported->graph_count && opened.data_bytes == imported->data_bytes);
     fuzz_dice dice = fuzz_dice_for(file);
-    if (fuzz_is_due(&dice, PERIOD)) fuzz_walk(imported);
+    if (fuzz_is_due(&dice, PERIOD)) {
+        fuzz_walk(imported);
+        fuzz_check_policy(imported);
+    }
     fuzz_check_file(file, &opened, PERIOD);
 }
 

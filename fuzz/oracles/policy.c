@@ -1,0 +1,89 @@
+/* The policy's verdicts, against counts made the slow and plain way. */
+#include "irpack/policy.h"
+#include "fuzz/oracles/harness.h"
+#include "validator/operator.h"
+
+enum { MOST_TENSORS = 64 };
+
+static irp_status judge(const irp_model *model, irp_policy policy) {
+    fuzz_findings seen;
+    irp_options options = fuzz_collect(&seen, 0);
+    policy.size = sizeof policy;
+    irp_status status = irp_check_policy(model, &policy, &options);
+    FUZZ_ASSERT(status == seen.status);
+    return status;
+}
+
+static bool lists(irp_span indices, uint32_t tensor) {
+    for (uint32_t i = 0; i < irp_index_count(indices); i++)
+        if (irp_index_at(indices, i) == tensor) return true;
+    return false;
+}
+
+/* Whether the node, or anything after it, needs a tensor that exists by then. */
+static bool is_live(const irp_graph *graph, uint32_t index, const irp_tensor *tensor, uint32_t at) {
+    bool is_input = tensor->role == IRP_ROLE_INPUT && tensor->buffer == IRP_NONE;
+    if (!is_input && (tensor->role != IRP_ROLE_RESULT || tensor->producer > at)) return false;
+    irp_node node;
+    for (uint32_t n = at; irp_get_node(graph, n, &node); n++)
+        if (lists(node.inputs, index)) return true;
+    return tensor->producer == at || lists(graph->outputs, index) || (is_input && !tensor->consumers.len);
+}
+
+/* For a small model of one graph, without state. */
+static void check_peak(const irp_model *model, uint64_t activations) {
+    irp_graph graph;
+    irp_tensor tensor;
+    FUZZ_ASSERT(irp_get_graph(model, 0, &graph));
+    if (model->graph_count > 1 || graph.tensor_count > MOST_TENSORS || graph.node_count > MOST_TENSORS ||
+        irp_index_count(graph.outputs) > MOST_TENSORS)
+        return;
+    uint64_t peak = 0;
+    for (uint32_t n = 0; n == 0 || n < graph.node_count; n++) {
+        uint64_t live = 0;
+        for (uint32_t t = 0; irp_get_tensor(&graph, t, &tensor); t++) {
+            if (tensor.role == IRP_ROLE_VARIABLE || tensor.role == IRP_ROLE_SCRATCH ||
+                !irp_type_is_fixed(&tensor.type) || !irp_element_bits(tensor.type.element))
+                return;
+            if (is_live(&graph, t, &tensor, n) && !irp_add_u64(live, irp_byte_size(&tensor.type), &live))
+                return;
+        }
+        irp_node node;
+        if (irp_get_node(&graph, n, &node) && node.op == IRP_OP_WRITE_RESOURCE) return;
+        if (live > peak) peak = live;
+    }
+    FUZZ_ASSERT(activations == peak);
+}
+
+static void check_memory(const irp_model *model) {
+    irp_footprint needs = irp_measure(model);
+    FUZZ_ASSERT(needs.weights >= model->data_bytes);
+    check_peak(model, needs.activations);
+    uint64_t total;
+    if (!irp_add_u64(needs.weights, needs.activations, &total) || total < 2) return;
+    FUZZ_ASSERT(judge(model, (irp_policy){.max_memory = total}) ==
+                (needs.complete ? IRP_OK : IRP_UNSUPPORTED));
+    FUZZ_ASSERT(judge(model, (irp_policy){.max_memory = total - 1}) == IRP_INVALID);
+}
+
+static void check_operators(const irp_model *model) {
+    const char *names[IRP_OP_CODES + 2] = {"Op", "com.acme.Op"};
+    size_t count = 2;
+    for (unsigned op = IRP_OP_CUSTOM + 1; op < IRP_OP_CODES; op++)
+        if (irp_op_name((irp_op)op)) names[count++] = irp_op_name((irp_op)op);
+    const uint32_t *nodes = model->node_count;
+    bool all_allowed = judge(model, (irp_policy){0, IRP_REQUIRE_CHECKED, names, count}) == IRP_OK;
+    FUZZ_ASSERT(all_allowed || nodes[IRP_UNCHECKED]);
+    bool is_empty = !(nodes[IRP_PROVED] || nodes[IRP_DEFERRED] || nodes[IRP_UNCHECKED]);
+    FUZZ_ASSERT((judge(model, (irp_policy){.operators = names}) == IRP_OK) ==
+                (is_empty && !model->private_.folded_count));
+    FUZZ_ASSERT((judge(model, (irp_policy){.flags = IRP_REQUIRE_CHECKED}) == IRP_OK) ==
+                !nodes[IRP_UNCHECKED]);
+    FUZZ_ASSERT((judge(model, (irp_policy){.flags = IRP_REQUIRE_PROVED}) == IRP_OK) ==
+                !(nodes[IRP_DEFERRED] || nodes[IRP_UNCHECKED]));
+}
+
+void fuzz_check_policy(const irp_model *model) {
+    check_memory(model);
+    check_operators(model);
+}
