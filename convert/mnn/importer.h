@@ -105,6 +105,8 @@ void irp_mnn_place_tensor(const mnn_import *import, uint32_t index);
 void irp_mnn_add_port(mnn_import *import, uint32_t tensor, irp_span name);
 
 /* operator.c */
+/* The name of the table that this type of operator reads; NULL if none is read. */
+const char *irp_mnn_expected_parameters(int32_t type);
 bool irp_mnn_is_source(irp_fb_table op);
 void irp_mnn_place_operator(irp_checker *ck, irp_fb_table op, uint32_t index);
 irp_status irp_mnn_check_indices(mnn_import *import, irp_span list, uint32_t tensor_count, const char *what);

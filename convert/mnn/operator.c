@@ -71,11 +71,20 @@ static const row rows[] = {
     {"Raster", "Extra", irp_mnn_raster, 0, MANY, OPTIONAL},
 };
 
-static const row *row_of(irp_fb_table op) {
-    const char *name = irp_mnn_operator_name(mnn_int(op, MNN_OP_TYPE, 0));
+static const row *find_row(int32_t type) {
+    const char *name = irp_mnn_operator_name(type);
     for (const row *r = rows; name && r < rows + IRP_COUNT(rows); r++)
         if (strcmp(r->name, name) == 0) return r;
     return NULL;
+}
+
+static const row *row_of(irp_fb_table op) {
+    return find_row(mnn_int(op, MNN_OP_TYPE, 0));
+}
+
+const char *irp_mnn_expected_parameters(int32_t type) {
+    const row *r = find_row(type);
+    return r ? r->parameters : NULL;
 }
 
 bool irp_mnn_is_source(irp_fb_table op) {

@@ -183,6 +183,11 @@ static const irp_builtin *find_builtin(int32_t code) {
                                                                                        : NULL;
 }
 
+unsigned irp_tflite_options_kind(int32_t code) {
+    const irp_builtin *row = find_builtin(code);
+    return row ? row->options : 0;
+}
+
 unsigned irp_tflite_callees(unsigned options_type, irp_fb_table options,
                             int32_t out[IRP_TFLITE_MAX_CALLEES]) {
     unsigned count = options_type == IF_OPTIONS || options_type == WHILE_OPTIONS ? 2

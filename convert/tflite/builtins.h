@@ -27,6 +27,9 @@ struct irp_tflite_node {
     void *context;
 };
 
+/* The BuiltinOptions that this operator reads; 0 if it reads none. */
+unsigned irp_tflite_options_kind(int32_t code);
+
 enum { IRP_TFLITE_MAX_CALLEES = 2 };
 
 /* The subgraphs that the options name, not yet checked for range. Returns their count. */

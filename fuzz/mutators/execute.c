@@ -7,7 +7,6 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *donor, size_t donor_size,
                                  uint8_t *out, size_t max_size, unsigned seed) {
-    /* libFuzzer crosses half of the time, which would leave every model too long to run quickly. */
-    if (!one_in(&seed, 8)) return 0;
+    if (!wants_crossover(&seed)) return 0;
     return irp_change_meaning((irp_span){data, size}, &(irp_span){donor, donor_size}, out, max_size, seed);
 }

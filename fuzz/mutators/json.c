@@ -2,6 +2,7 @@
 #include <jansson.h>
 
 #include "fuzz/mutators/mutator.h"
+#include "validator/operator.h"
 
 enum { DONOR_TRIES = 32 };
 
@@ -68,11 +69,42 @@ static void change(unsigned *seed, json_t *root, json_t *donor) {
     }
 }
 
+static json_t *choose_item(unsigned *seed, json_t *array) {
+    return json_array_size(array) ? json_array_get(array, random_below(seed, json_array_size(array))) : NULL;
+}
+
+static json_t *attribute_value(unsigned *seed, const irp_attribute_spec *spec) {
+    if (spec->choices) return json_string(spec->choices[random_below(seed, (size_t)spec->greatest + 1)]);
+    if (!(spec->kind & IRP_ATTR_LIST)) return json_integer(random_number(seed, spec->initial));
+    json_t *list = json_array();
+    for (size_t left = random_below(seed, 5); left > 0; left--)
+        json_array_append_new(list, json_integer(random_number(seed, 1)));
+    return list;
+}
+
+/* Gives a node another operator, or sets one of its operator's attributes. */
+static void change_node(unsigned *seed, json_t *root) {
+    json_t *node =
+        choose_item(seed, json_object_get(choose_item(seed, json_object_get(root, "graphs")), "nodes"));
+    const char *name = json_string_value(json_object_get(node, "op"));
+    const irp_op_info *op = name && one_in(seed, 2) ? irp_get_op(irp_find_op(irp_str(name))) : NULL;
+    if (!op) json_object_del(node, "attributes");
+    while (!op) op = irp_get_op((unsigned)random_below(seed, IRP_OP_CODES));
+    json_object_set_new(node, "op", json_string(op->name));
+    if (irp_op_attribute_count(op) == 0) return;
+    const irp_attribute_spec *spec = &op->attributes[random_below(seed, irp_op_attribute_count(op))];
+    if (!json_object_get(node, "attributes")) json_object_set_new(node, "attributes", json_object());
+    json_object_set_new(json_object_get(node, "attributes"), spec->name, attribute_value(seed, spec));
+}
+
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *donor, size_t donor_size,
                                  uint8_t *out, size_t max_size, unsigned seed) {
     json_t *root = json_loadb((const char *)data, size, JSON_ALLOW_NUL, NULL);
     json_t *donor_root = json_loadb((const char *)donor, donor_size, JSON_ALLOW_NUL, NULL);
-    change(&seed, root, donor_root);
+    if (one_in(&seed, 8))
+        change_node(&seed, root);
+    else
+        change(&seed, root, donor_root);
     char *text = json_dumps(root, JSON_COMPACT);
     size_t length = deliver(text ? irp_str(text) : IRP_EMPTY, out, max_size);
     free(text);

@@ -31,6 +31,11 @@ static inline bool one_in(unsigned *seed, size_t odds) {
     return random_below(seed, odds) == 0;
 }
 
+/* libFuzzer would cross half of the time, which makes inputs long and slow. It tries again if we decline. */
+static inline bool wants_crossover(unsigned *seed) {
+    return one_in(seed, 8);
+}
+
 /* A number close to `value`, or at the edge of some range. */
 static inline int64_t random_number(unsigned *seed, int64_t value) {
     static const uint8_t edges[] = {7, 8, 15, 16, 31, 31, 32, 32, 62, 63};

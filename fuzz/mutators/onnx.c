@@ -2,7 +2,7 @@
  * mutation would end at the importer's check of the framing. */
 #include "convert/wire/protobuf.h"
 #include "format/vector.h"
-#include "fuzz/mutators/mutator.h"
+#include "fuzz/mutators/onnx_nodes.h"
 #include "irpack/host.h"
 
 enum { MAX_WEIGHT = 256, DONOR_TRIES = 32, PAYLOAD_GROWTH = 24 };
@@ -103,6 +103,8 @@ static bool put_changed_message(irp_vector *out, unsigned *seed, irp_span messag
 
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *donor, size_t donor_size,
                                  uint8_t *out, size_t max_size, unsigned seed) {
+    if (one_in(&seed, 5))
+        return arena_run(onnx_with_changed_node, &(mutation){{data, size}, NULL, max_size, seed}, out);
     irp_vector changed = {0};
     put_changed_message(&changed, &seed, (irp_span){data, size}, (irp_span){donor, donor_size});
     size_t length = deliver(irp_vector_span(&changed), out, max_size);

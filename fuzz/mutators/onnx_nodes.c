@@ -1,0 +1,162 @@
+/* Changes that need ONNX's schema and our table of its operators, which no change to one field would find. */
+#include "fuzz/mutators/onnx_nodes.h"
+
+#include "convert/onnx/operators.h"
+#include "convert/onnx/schema.h"
+#include "convert/wire/protobuf_writer.h"
+
+typedef struct {
+    irp_pb_writer w;
+    unsigned seed;
+    const onnx_operator *row; /* of the node, once it has changed; NULL if the table has none */
+    irp_span attribute;       /* the name of one to set, or empty */
+    irp_span operand;         /* the name of an initializer to add, or empty */
+} editor;
+
+/* The payload of the last field with this number. */
+static irp_span payload_of(irp_span message, uint32_t number) {
+    irp_span found = IRP_EMPTY;
+    for (irp_pb_field field; message.len && irp_pb_next(&message, &field);)
+        if (field.number == number) found = field.bytes;
+    return found;
+}
+
+static size_t count_of(irp_span message, uint32_t number) {
+    size_t count = 0;
+    for (irp_pb_field field; message.len && irp_pb_next(&message, &field);) count += field.number == number;
+    return count;
+}
+
+/* No message on the way to a node has a field of fixed width. */
+static void copy_field(editor *e, const irp_pb_field *field) {
+    if (field->wire == IRP_PB_DELIMITED)
+        irp_pb_put_bytes(&e->w, field->number, field->bytes);
+    else
+        irp_pb_put_int(&e->w, field->number, (int64_t)field->value);
+}
+
+static irp_span choose_word(const char *words, unsigned *seed) {
+    irp_span chosen = IRP_EMPTY;
+    for (size_t seen = 1, length; *words; words += length + (words[length] == ' '), seen++) {
+        length = strcspn(words, " ");
+        if (one_in(seed, seen)) chosen = (irp_span){(const uint8_t *)words, length};
+    }
+    return chosen;
+}
+
+/* One that our operator lacks is an int or a list of them. */
+static irp_attribute_spec spec_of(editor *e) {
+    const irp_op_info *op = irp_get_op(e->row->op);
+    for (unsigned a = 0; op && a < irp_op_attribute_count(op); a++)
+        if (irp_span_is(e->attribute, op->attributes[a].name)) return op->attributes[a];
+    return (irp_attribute_spec){.kind = one_in(&e->seed, 2) ? IRP_ATTR_INT : IRP_ATTR_INTS};
+}
+
+static void put_choice(editor *e, const irp_attribute_spec *spec) {
+    irp_span name = irp_str(spec->choices[random_below(&e->seed, (size_t)spec->greatest + 1)]);
+    irp_pb_put_int(&e->w, ATTRIBUTE_TYPE, KIND_STRING);
+    irp_pb_put_bytes(&e->w, ATTRIBUTE_STRING, name);
+}
+
+static void put_attribute(editor *e) {
+    irp_attribute_spec spec = spec_of(e);
+    bool is_list = spec.kind & IRP_ATTR_LIST, is_float = irp_item_kind(spec.kind) == IRP_ATTR_FLOAT;
+    irp_pb_mark mark = irp_pb_open(&e->w, NODE_ATTRIBUTES);
+    irp_pb_put_bytes(&e->w, ATTRIBUTE_NAME, e->attribute);
+    if (spec.choices) {
+        put_choice(e, &spec);
+    } else if (is_float) {
+        irp_pb_put_int(&e->w, ATTRIBUTE_TYPE, is_list ? KIND_FLOATS : KIND_FLOAT);
+        irp_pb_put_fixed32(&e->w, is_list ? ATTRIBUTE_FLOATS : ATTRIBUTE_FLOAT, random_float(&e->seed));
+    } else {
+        irp_pb_put_int(&e->w, ATTRIBUTE_TYPE, is_list ? KIND_INTS : KIND_INT);
+        for (size_t left = is_list ? random_below(&e->seed, 5) : 1; left > 0; left--)
+            irp_pb_put_int(&e->w, is_list ? ATTRIBUTE_INTS : ATTRIBUTE_INT, random_number(&e->seed, 1));
+    }
+    irp_pb_close(&e->w, mark);
+}
+
+static void choose_change(editor *e, irp_span node) {
+    size_t row_count = 1, choice = random_below(&e->seed, 4);
+    while (irp_onnx_operator_at(row_count)) row_count++;
+    e->row = choice < 2 ? irp_onnx_operator_at(random_below(&e->seed, row_count))
+                        : irp_onnx_find_operator(payload_of(node, NODE_OP_TYPE), ONNX_NEWEST_OPSET);
+    if (e->row && e->row->attributes && choice < 3) e->attribute = choose_word(e->row->attributes, &e->seed);
+    if (choice == 3 || (choice < 2 && count_of(node, NODE_INPUTS) < e->row->least_inputs))
+        e->operand = arena_number('A' + random_below(&e->seed, 26), 1);
+}
+
+static bool is_outdated(const editor *e, const irp_pb_field *field) {
+    if (!e->row || field->number != NODE_ATTRIBUTES) return e->row && field->number == NODE_OP_TYPE;
+    irp_span name = payload_of(field->bytes, ATTRIBUTE_NAME);
+    return irp_span_equal(name, e->attribute) || !e->row->attributes || !irp_onnx_has_attribute(e->row, name);
+}
+
+static void put_node(editor *e, irp_span node) {
+    choose_change(e, node);
+    irp_pb_mark mark = irp_pb_open(&e->w, GRAPH_NODES);
+    size_t inputs = 0;
+    for (irp_pb_field field; node.len && irp_pb_next(&node, &field);) {
+        if (field.number == NODE_INPUTS && e->row && ++inputs > e->row->most_inputs) continue;
+        if (!is_outdated(e, &field)) copy_field(e, &field);
+    }
+    if (e->row) irp_pb_put_bytes(&e->w, NODE_OP_TYPE, irp_str(e->row->name));
+    if (e->operand.len) irp_pb_put_bytes(&e->w, NODE_INPUTS, e->operand);
+    if (e->attribute.len) put_attribute(e);
+    irp_pb_close(&e->w, mark);
+}
+
+static void put_initializer(editor *e) {
+    bool is_float = one_in(&e->seed, 3), is_scalar = one_in(&e->seed, 3);
+    size_t count = is_scalar ? 1 : random_below(&e->seed, 5);
+    irp_pb_mark mark = irp_pb_open(&e->w, GRAPH_INITIALIZERS);
+    irp_pb_put_bytes(&e->w, TENSOR_NAME, e->operand);
+    irp_pb_put_int(&e->w, TENSOR_ELEMENT, is_float ? IRP_F32 : IRP_I64);
+    if (!is_scalar) irp_pb_put_int(&e->w, TENSOR_DIMS, (int64_t)count);
+    for (; count > 0; count--)
+        if (is_float)
+            irp_pb_put_fixed32(&e->w, TENSOR_FLOATS, random_float(&e->seed));
+        else
+            irp_pb_put_int(&e->w, TENSOR_INT64S, random_number(&e->seed, 1));
+    irp_pb_close(&e->w, mark);
+}
+
+/* Declared shapes would contradict most changes, so an output keeps only its element type. */
+static void put_shapeless_output(editor *e, irp_span output) {
+    irp_span tensor_type = payload_of(payload_of(output, VALUE_TYPE), TYPE_TENSOR);
+    irp_pb_mark value = irp_pb_open(&e->w, GRAPH_OUTPUTS);
+    irp_pb_put_bytes(&e->w, VALUE_NAME, payload_of(output, VALUE_NAME));
+    irp_pb_mark type = irp_pb_open(&e->w, VALUE_TYPE), tensor = irp_pb_open(&e->w, TYPE_TENSOR);
+    for (irp_pb_field field; tensor_type.len && irp_pb_next(&tensor_type, &field);)
+        if (field.number != TENSOR_TYPE_SHAPE) copy_field(e, &field);
+    irp_pb_close(&e->w, tensor);
+    irp_pb_close(&e->w, type);
+    irp_pb_close(&e->w, value);
+}
+
+static void put_graph(editor *e, irp_span graph, size_t chosen) {
+    bool keeps_shapes = one_in(&e->seed, 4);
+    irp_pb_mark mark = irp_pb_open(&e->w, MODEL_GRAPH);
+    size_t nodes = 0;
+    for (irp_pb_field field; graph.len && irp_pb_next(&graph, &field);) {
+        if (field.number == GRAPH_NODES && nodes++ == chosen)
+            put_node(e, field.bytes);
+        else if (field.number == GRAPH_OUTPUTS && !keeps_shapes)
+            put_shapeless_output(e, field.bytes);
+        else if (field.number != GRAPH_HINTS || keeps_shapes)
+            copy_field(e, &field);
+    }
+    if (e->operand.len) put_initializer(e);
+    irp_pb_close(&e->w, mark);
+}
+
+irp_span onnx_with_changed_node(const mutation *job) {
+    editor e = {{&arena_allocator}, job->seed, .attribute = IRP_EMPTY, .operand = IRP_EMPTY};
+    irp_span model = job->file, graph = payload_of(model, MODEL_GRAPH);
+    size_t node_count = count_of(graph, GRAPH_NODES);
+    if (node_count == 0) return IRP_EMPTY;
+    for (irp_pb_field field; model.len && irp_pb_next(&model, &field);)
+        if (field.number != MODEL_GRAPH) copy_field(&e, &field);
+    put_graph(&e, graph, random_below(&e.seed, node_count));
+    return irp_vector_span(&e.w.bytes);
+}
