@@ -22,6 +22,14 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Table rows leave their last fields zero on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wvla -Wformat=2 -Wundef
                     -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers)
+# The spec prescribes roundings to single precision, which the x87, and GCC on s390x, would otherwise skip.
+check_symbol_exists(__i386__ "" IRPACK_X87)
+check_symbol_exists(__s390__ "" IRPACK_S390)
+if(IRPACK_X87)
+  add_compile_options(-msse2 -mfpmath=sse)
+elseif(IRPACK_S390)
+  add_compile_options($<$<C_COMPILER_ID:GNU>:-fexcess-precision=fast>)
+endif()
 if(IRPACK_WERROR)
   add_compile_options(-Werror)
 endif()

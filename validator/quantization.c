@@ -186,11 +186,14 @@ IRP_HOT irp_float_lanes four_scales(irp_span pairs, size_t group) {
 static size_t plainly_right_channels(float input, irp_span weight, irp_span bias, float step) {
     float slack = step * (float)BIAS_SCALE_SLACK / 2, largest = step * 0x1p16F;
     if (weight.len != bias.len || !(step > 0x1p-100F && step < 0x1p100F)) return 0;
+    /* Spelled out, since a host may widen a float operand to a type that does not fit a lane. */
+    irp_float_lanes inputs = {input, input, input, input}, slacks = {slack, slack, slack, slack},
+                    limits = {largest, largest, largest, largest};
     irp_lanes right = ~(irp_lanes){0};
     for (size_t i = 0; i < bias.len / 32; i++) {
-        irp_float_lanes product = four_scales(weight, i) * input, error = four_scales(bias, i) - product;
-        right &= (irp_lanes)((irp_float_lanes)((irp_lanes)error & INT32_MAX) <= slack) &
-                 (irp_lanes)((irp_float_lanes)((irp_lanes)product & INT32_MAX) < largest);
+        irp_float_lanes product = four_scales(weight, i) * inputs, error = four_scales(bias, i) - product;
+        right &= (irp_lanes)((irp_float_lanes)((irp_lanes)error & INT32_MAX) <= slacks) &
+                 (irp_lanes)((irp_float_lanes)((irp_lanes)product & INT32_MAX) < limits);
     }
     return irp_any_lane(~right) ? 0 : bias.len / 32 * 4;
 }

@@ -94,6 +94,13 @@ static irp_status set_output(irp_call *call, irp_resize_axis *axis, double size)
     return IRP_OK;
 }
 
+/* In single precision, as onnxruntime has it, 10 * 0.7 is 7; in double it would fall just short. The
+ * assignment rounds even on a host that multiplies floats in a wider type. */
+static double scaled(const irp_resize_axis *axis) {
+    float product = axis->scale * (float)axis->input;
+    return product;
+}
+
 static irp_status apply_scale(irp_call *call, int index, irp_resize_axis *axis) {
     double scale;
     axis->output = IRP_UNKNOWN;
@@ -103,8 +110,7 @@ static irp_status apply_scale(irp_call *call, int index, irp_resize_axis *axis) 
     axis->scale = (float)scale;
     if (scale == 1) axis->output = axis->input;
     if (scale == 1 || axis->input < 0) return IRP_OK;
-    /* In single precision, as onnxruntime has it, 10 * 0.7 is 7; in double it would fall just short. */
-    return set_output(call, axis, (double)(axis->scale * (float)axis->input));
+    return set_output(call, axis, scaled(axis));
 }
 
 static irp_status apply_size(irp_call *call, int index, irp_resize_axis *axis) {
@@ -133,7 +139,7 @@ static irp_status keep_aspect_ratio(irp_call *call, const chosen_axes *chosen) {
         irp_resize_axis *axis = chosen->axis[i];
         axis->scale = scale;
         axis->output = IRP_UNKNOWN;
-        if (known) IRP_TRY(set_output(call, axis, (double)(scale * (float)axis->input) + 0.5));
+        if (known) IRP_TRY(set_output(call, axis, scaled(axis) + 0.5));
     }
     return IRP_OK;
 }

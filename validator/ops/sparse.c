@@ -56,7 +56,7 @@ static irp_status tiled_type(irp_call *call, size_t levels, irp_type *dense) {
                     "the levels along axis %" PRId64 " overflow", axis);
     }
     for (int axis = 0; axis < dense->rank; axis++) {
-        dense->dim[axis] = irp_i64_at(shape, (uint64_t)axis);
+        dense->dim[axis] = irp_i64_at(shape, (size_t)axis);
         IRP_REQUIRE(call->ck, covered[axis] == dense->dim[axis], SPARSE,
                     "the levels along axis %d cover %" PRId64 " positions, expected %" PRId64, axis,
                     covered[axis], dense->dim[axis]);
