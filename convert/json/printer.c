@@ -1,5 +1,6 @@
 #include "convert/json/printer.h"
 
+#include <errno.h>
 #include <float.h>
 #include <jansson.h>
 #include <stdarg.h>
@@ -62,9 +63,11 @@ static void print_json(irp_printer *p, json_t *json, size_t flags) {
 
 bool irp_print_string(irp_printer *p, irp_span text) {
     if (!irp_printing(p)) return true;
+    errno = 0;
     json_t *string = json_stringn(text.len ? (const char *)text.ptr : "", text.len);
-    if (string) print_json(p, string, 0);
-    return string != NULL;
+    if (!string && errno != ENOMEM) return false; /* it is not UTF-8 */
+    print_json(p, string, 0);
+    return true;
 }
 
 void irp_print_text(irp_printer *p, irp_span text) {

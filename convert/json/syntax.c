@@ -1,6 +1,8 @@
 /* Recognising the JSON form, parsing it, and naming the cause when it does not parse. */
 #include "convert/json/syntax.h"
 
+#include <errno.h>
+
 #include "convert/import.h"
 #include "convert/json/form.h"
 
@@ -127,11 +129,12 @@ json_t *irp_parse_json(irp_checker *ck, irp_span text) {
     }
     text = without_bom(text);
     json_error_t error = {0};
+    errno = 0;
     json_t *root = json_loadb((const char *)text.ptr, text.len,
                               JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY, &error);
     if (root) return root;
-    /* Where an allocation fails, Jansson mostly returns without a message. */
-    if (!error.text[0] || json_error_code(&error) == json_error_out_of_memory)
+    /* Where an allocation fails, Jansson gives no message, or blames the token that it could not keep. */
+    if (errno == ENOMEM || !error.text[0] || json_error_code(&error) == json_error_out_of_memory)
         (void)IRP_OUT_OF_MEMORY(ck);
     else
         IRP_NOTE(ck, JSON_SYNTAX, "line %d, column %d: %s%s", error.line, error.column,
