@@ -7,6 +7,8 @@
 
 #include "cli/bindings.h"
 
+enum { MAX_FINDINGS = 100 };
+
 static const char *command_name;
 static uint32_t shared_flags;
 
@@ -59,20 +61,35 @@ int command_shared_option(int option, char **argv) {
     return code == EXIT_SUCCESS ? OPTION_TAKEN : code;
 }
 
-irp_options command_options(irp_report *report) {
+irp_options command_options(void) {
     irp_options options = IRP_OPTIONS_INIT;
     options.flags = IRP_ALLOW_ALL | shared_flags;
-    options.max_findings = IRP_REPORT_MAX_FINDINGS + 1;
-    options.on_finding = irp_report_finding;
-    options.context = report;
     bindings_apply(&options);
     return options;
 }
 
-irp_file *command_load(const char *path, const irp_options *options) {
-    irp_file *file;
-    irp_report_begin(options->context, path);
-    irp_status status = irp_load(path, options, &file);
-    irp_report_end(options->context, status, file);
-    return file;
+/* The error that makes a file invalid is shown even past the cap. */
+static void print_finding(void *context, const irp_finding *finding) {
+    command_printer *printer = context;
+    bool decides = finding->status == IRP_INVALID && !printer->shown_invalid;
+    printer->shown_invalid |= decides;
+    if (++printer->counts[finding->severity] <= MAX_FINDINGS || decides) {
+        irp_print_finding(printer->path, finding, stderr);
+    } else if (!printer->capped) {
+        printer->capped = true;
+        (void)fprintf(stderr, "%s: there are more findings; only the first %d of a severity are shown\n",
+                      command_name, MAX_FINDINGS);
+    }
+}
+
+irp_options command_printing(command_printer *printer) {
+    irp_options options = command_options();
+    options.max_findings = MAX_FINDINGS + 1;
+    options.on_finding = print_finding;
+    options.context = printer;
+    return options;
+}
+
+void command_subject(const irp_options *options, const char *path) {
+    *(command_printer *)options->context = (command_printer){path};
 }

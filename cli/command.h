@@ -3,10 +3,11 @@
 #define IRP_CLI_COMMAND_H
 
 #include <getopt.h>
+#include <stdlib.h>
 
 #include "irpack/irpack.h"
 
-enum { EXIT_COULD_NOT_CHECK = 2 };
+enum { EXIT_INVALID = 1, EXIT_COULD_NOT_CHECK = 2 };
 
 /* What getopt_long returns for the options that every command has. A command's own follow OPTION_OWN. */
 enum { OPTION_HELP = 'h', OPTION_VERSION = 256, OPTION_DIM, OPTION_SHAPE, OPTION_STORED_SHAPES, OPTION_OWN };
@@ -30,9 +31,27 @@ static inline irp_status command_no_memory(void) {
 enum { OPTION_TAKEN = -1 };
 int command_shared_option(int option, char **argv);
 
-/* Options that allow every node state, and send findings to the report. */
-irp_options command_options(irp_report *report);
-/* Loads a model as one file of the report in options->context. NULL unless it is valid. */
-irp_file *command_load(const char *path, const irp_options *options);
+/* The options that the command line has given so far, allowing every node state. */
+irp_options command_options(void);
+
+/* Prints findings to standard error. */
+typedef struct {
+    const char *path; /* of the file that they are about */
+    uint32_t counts[2];
+    bool shown_invalid, capped;
+} command_printer;
+
+/* command_options, with findings going to the printer. */
+irp_options command_printing(command_printer *printer);
+/* Says which file the findings that follow are about. `options` are from command_printing. */
+void command_subject(const irp_options *options, const char *path);
+
+static inline int command_exit_code(irp_status status) {
+    return status == IRP_OK ? EXIT_SUCCESS : status == IRP_INVALID ? EXIT_INVALID : EXIT_COULD_NOT_CHECK;
+}
+
+/* For --max-memory. */
+#define A_SIZE "--max-memory takes bytes above 0, as in 65536, 64K or 64KiB (also M, MiB, G, GiB), not"
+#define SIZE_HELP "K, M and G, or KiB, MiB and GiB, are powers of 1024"
 
 #endif

@@ -59,9 +59,8 @@ static int compare_loaded(const irp_subject subject[2], char **operands, irp_tri
     if (status == IRP_OK) {
         trial.inputs = inputs.arrays;
         trial.input_count = inputs.count;
-        for (int s = 0; s < 2; s++) irp_report_begin(subject[s].options->context, operands[s]);
+        for (int s = 0; s < 2; s++) command_subject(subject[s].options, operands[s]);
         status = irp_compare(subject, &trial, irp_heap(), &comparison);
-        for (int s = 0; s < 2; s++) irp_report_end(subject[s].options->context, IRP_OK, NULL);
     }
     inputs_free(&inputs);
     return status == IRP_OK ? print_verdict(&comparison, &trial) : EXIT_COULD_NOT_CHECK;
@@ -70,21 +69,17 @@ static int compare_loaded(const irp_subject subject[2], char **operands, irp_tri
 int compare_models(char **operands, const irp_trial *trial) {
     if (strcmp(operands[0], "-") == 0 && strcmp(operands[1], "-") == 0)
         return command_misuse("standard input can be read only once", NULL);
+    command_printer printer[2] = {{operands[0]}, {operands[1]}};
     irp_options options[2];
     irp_subject subject[2];
     irp_file *file[2];
     for (int s = 0; s < 2; s++) {
-        options[s] = command_options(irp_report_new(IRP_REPORT_FINDINGS_ONLY, stderr));
+        options[s] = command_printing(&printer[s]);
         options[s].flags |= IRP_SPARE_BINDINGS; /* one may be the other with its dimensions bound */
-        if (!options[s].context) (void)command_out_of_memory();
-        file[s] = options[s].context ? command_load(operands[s], &options[s]) : NULL;
-        subject[s] = (irp_subject){file[s] ? irp_file_model(file[s]) : NULL, &options[s]};
+        bool loaded = irp_load(operands[s], &options[s], &file[s]) == IRP_OK;
+        subject[s] = (irp_subject){loaded ? irp_file_model(file[s]) : NULL, &options[s]};
     }
     int code = file[0] && file[1] ? compare_loaded(subject, operands, *trial) : EXIT_COULD_NOT_CHECK;
-    for (int s = 0; s < 2; s++) {
-        irp_close(file[s]);
-        if (options[s].context && irp_report_finish(options[s].context) != EXIT_SUCCESS)
-            code = EXIT_COULD_NOT_CHECK;
-    }
+    for (int s = 0; s < 2; s++) irp_close(file[s]);
     return code;
 }

@@ -83,9 +83,8 @@ static irp_status load_inputs(const input_files *files, bool stdin_is_taken) {
         standard_inputs += strcmp(in->path, "-") == 0;
         if (standard_inputs > 1)
             return refuse("standard input cannot be read again, for the input", in->name);
-        irp_report_begin(files->options->context, in->path);
+        command_subject(files->options, in->path);
         irp_status status = irp_load_array(in->path, in->element, files->options, &in->loaded);
-        irp_report_end(files->options->context, status, NULL);
         if (status != IRP_OK) return status;
         files->arrays[i] = *in->loaded;
     }

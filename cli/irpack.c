@@ -11,6 +11,7 @@
 
 typedef struct {
     const char *folder;
+    bool dot;
     irp_layout layout; /* IRP_PLAIN changes none */
     irp_codegen codegen;
     irp_trial trial; /* its budgets are also those of a run */
@@ -46,6 +47,7 @@ typedef enum {
     MAX_STEPS,
     NAME,
     NO_FUSE,
+    DOT,
     OWN_OPTION_COUNT
 } own_option;
 #define WITH(option) (1U << (option))
@@ -65,13 +67,13 @@ static const struct {
               "a seed is a whole number, in plain digits, not"},
     [RTOL] = {"rtol", "--rtol X", "the relative tolerance (default: 1e-3)", A_TOLERANCE},
     [ATOL] = {"atol", "--atol X", "the absolute tolerance (default: 1e-4)", A_TOLERANCE},
-    [MAX_MEMORY] = {"max-memory", "--max-memory N", "the most bytes to hold at once (default: 4294967296)",
-                    A_BUDGET},
+    [MAX_MEMORY] = {"max-memory", "--max-memory N", "the most bytes to hold at once (default: 4G)", A_SIZE},
     [MAX_STEPS] = {"max-steps", "--max-steps N", "roughly, the most arithmetic operations (default: 2^38)",
                    A_BUDGET},
     [NAME] = {"name", "--name NAME", "names the files and their identifiers (default: model)",
               "--name needs a C identifier, not"},
-    [NO_FUSE] = {"no-fuse", "--no-fuse", "give each element-wise operator a loop of its own"}};
+    [NO_FUSE] = {"no-fuse", "--no-fuse", "give each element-wise operator a loop of its own"},
+    [DOT] = {"dot", "--dot", "draw the graph for Graphviz instead, faulty nodes marked"}};
 
 static bool parse_option(own_option option, const char *text, settings *s) {
     switch (option) {
@@ -80,10 +82,11 @@ static bool parse_option(own_option option, const char *text, settings *s) {
     case SEED: return parse_whole(text, &s->trial.seed);
     case RTOL: return parse_tolerance(text, &s->trial.rtol);
     case ATOL: return parse_tolerance(text, &s->trial.atol);
-    case MAX_MEMORY: return parse_whole(text, &s->trial.max_memory) && s->trial.max_memory > 0;
+    case MAX_MEMORY: return irp_parse_size(text, &s->trial.max_memory) && s->trial.max_memory > 0;
     case MAX_STEPS: return parse_whole(text, &s->trial.max_steps) && s->trial.max_steps > 0;
     case NAME: s->codegen.name = text; return *text;
     case NO_FUSE: s->codegen.no_fuse = true; return true;
+    case DOT: s->dot = true; return true;
     default: return false;
     }
 }
@@ -97,10 +100,9 @@ static irp_status convert(const irp_file *file, char **operands, const settings 
     irp_model model = *irp_file_model(file);
     irp_builder *builder = s->layout ? irp_builder_new(irp_heap()) : NULL;
     irp_status status = IRP_OK;
-    irp_report_begin(options->context, operands[1]);
+    command_subject(options, operands[1]);
     if (s->layout) status = irp_convert_layout(irp_file_model(file), s->layout, builder, options, &model);
     if (status == IRP_OK) status = irp_save(&model, operands[1], options);
-    irp_report_end(options->context, status, NULL);
     irp_builder_free(builder);
     return status;
 }
@@ -123,10 +125,9 @@ static irp_status generate(const irp_file *file, char **operands, const settings
                            const irp_options *options) {
     char *inside;
     if (asprintf(&inside, "%s/", s->folder) < 0) return command_no_memory();
-    irp_report_begin(options->context, operands[0]);
+    command_subject(options, operands[0]);
     irp_status status = create_folders(inside);
     if (status == IRP_OK) status = irp_generate_c(irp_file_model(file), s->folder, &s->codegen, options);
-    irp_report_end(options->context, status, NULL);
     free(inside);
     return status;
 }
@@ -140,14 +141,14 @@ typedef struct subcommand {
 } subcommand;
 
 static int on_one_model(const subcommand *command, char **operands, const settings *s) {
-    irp_report *report = irp_report_new(IRP_REPORT_FINDINGS_ONLY, stderr);
-    if (!report) return command_out_of_memory();
-    irp_options options = command_options(report);
-    irp_file *file = command_load(operands[0], &options);
-    bool done = file && command->act(file, operands, s, &options) == IRP_OK;
+    command_printer printer = {operands[0]};
+    irp_options options = command_printing(&printer);
+    if (s->dot) return command_exit_code(irp_draw(operands[0], &options, stdout));
+    irp_file *file;
+    irp_status status = irp_load(operands[0], &options, &file);
+    if (status == IRP_OK) status = command->act(file, operands, s, &options);
     irp_close(file);
-    int code = irp_report_finish(report);
-    return code == EXIT_SUCCESS && !done ? EXIT_COULD_NOT_CHECK : code;
+    return command_exit_code(status);
 }
 
 static int compare(const subcommand *command, char **operands, const settings *s) {
@@ -158,8 +159,8 @@ static int compare(const subcommand *command, char **operands, const settings *s
 static const subcommand subcommands[] = {
     {"convert", "convert IN OUT", "write the model as OUT, which ends in .irp, .onnx or .json", 2, 2,
      WITH(LAYOUT), 0, on_one_model, convert},
-    {"info", "info MODEL", "show inputs, outputs, operator counts and weight bytes", 1, 1, 0, 0, on_one_model,
-     info},
+    {"info", "info MODEL", "show inputs, outputs, operators, weights and peak activations", 1, 1, WITH(DOT),
+     0, on_one_model, info},
     {"run", "run MODEL [[NAME=]INPUT.npy]... -o DIR",
      "run the model, and write DIR/output_0.npy, DIR/output_1.npy, ...", 1, INT_MAX, WITH(OUTPUT) | BUDGETS,
      WITH(OUTPUT), on_one_model, execute},
@@ -181,6 +182,7 @@ static int help(void) {
                 (void)printf("      %-17s %s\n", own_options[o].form, own_options[o].summary);
     }
     (void)puts("\n"
+               "Every command takes:\n"
                "  --dim NAME=N    give a named dimension a size\n"
                "  --shape INPUT=1x3x224x224\n"
                "                  give an input a shape\n"
@@ -188,6 +190,7 @@ static int help(void) {
                "  -h, --help      show this help and exit\n"
                "  --version       show the version and exit\n"
                "\n"
+               "In a size, " SIZE_HELP ".\n"
                "Exit code: 0 if it was done, 1 if the model is invalid, 2 for any other failure.\n"
                "For compare: 0 if the models agree, 1 if they differ, 2 if they were not compared.");
     return EXIT_SUCCESS;

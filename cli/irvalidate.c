@@ -1,49 +1,111 @@
 /* irvalidate: judges model files. */
-#include <stdlib.h>
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/bindings.h"
-#include "cli/scan.h"
 
-enum { OPTION_FORMAT = OPTION_OWN, OPTION_STRICT, OPTION_THREADS, OPTION_EXPLAIN };
+#define USUAL_CONFIG ".irvalidate.json"
+
+enum {
+    OPTION_FORMAT = OPTION_OWN,
+    OPTION_COLOR,
+    OPTION_STRICT,
+    OPTION_ALLOW_OPS,
+    OPTION_MAX_MEMORY,
+    OPTION_REQUIRE_PROVED,
+    OPTION_SCAN_NAN,
+    OPTION_IGNORE,
+    OPTION_CONFIG,
+    OPTION_NO_CONFIG,
+    OPTION_FORCE_EXCLUDE,
+    OPTION_BASELINE,
+    OPTION_NO_BASELINE,
+    OPTION_WRITE_BASELINE,
+    OPTION_THREADS,
+    OPTION_EXPLAIN
+};
 enum { MAX_THREADS = 1024 };
+enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 
-static const struct option long_options[] = {{"format", required_argument, NULL, OPTION_FORMAT},
-                                             {"strict", no_argument, NULL, OPTION_STRICT},
-                                             {"threads", required_argument, NULL, OPTION_THREADS},
-                                             {"explain", required_argument, NULL, OPTION_EXPLAIN},
-                                             BINDING_OPTIONS,
-                                             {"help", no_argument, NULL, OPTION_HELP},
-                                             {"version", no_argument, NULL, OPTION_VERSION},
-                                             {0}};
+static const struct option long_options[] = {
+    {"format", required_argument, NULL, OPTION_FORMAT},
+    {"color", required_argument, NULL, OPTION_COLOR},
+    {"strict", no_argument, NULL, OPTION_STRICT},
+    {"allow-ops", required_argument, NULL, OPTION_ALLOW_OPS},
+    {"max-memory", required_argument, NULL, OPTION_MAX_MEMORY},
+    {"require-proved", no_argument, NULL, OPTION_REQUIRE_PROVED},
+    {"scan-nan", no_argument, NULL, OPTION_SCAN_NAN},
+    {"ignore", required_argument, NULL, OPTION_IGNORE},
+    {"config", required_argument, NULL, OPTION_CONFIG},
+    {"no-config", no_argument, NULL, OPTION_NO_CONFIG},
+    {"force-exclude", no_argument, NULL, OPTION_FORCE_EXCLUDE},
+    {"baseline", required_argument, NULL, OPTION_BASELINE},
+    {"no-baseline", no_argument, NULL, OPTION_NO_BASELINE},
+    {"write-baseline", required_argument, NULL, OPTION_WRITE_BASELINE},
+    {"threads", required_argument, NULL, OPTION_THREADS},
+    {"explain", required_argument, NULL, OPTION_EXPLAIN},
+    BINDING_OPTIONS,
+    {"help", no_argument, NULL, OPTION_HELP},
+    {"version", no_argument, NULL, OPTION_VERSION},
+    {0}};
 
 typedef struct {
-    irp_report_format format;
-    bool strict;
+    const char **at;
+    size_t count;
+} words;
+
+typedef struct {
+    irp_gate gate;
+    irp_policy policy;
+    words operators, ignored;
+    bool strict, no_config;
+    int color;
     uint32_t threads;
 } settings;
 
 static int help(void) {
-    (void)fputs(
-        "Usage: irvalidate [OPTION]... FILE|DIR|- ...\n"
-        "Checks models: .irp, ONNX, TFLite, Circle, MindSpore Lite and irpack's JSON form, each known by\n"
-        "its content.\n"
-        "A folder is searched for model extensions; '-' is standard input.\n"
-        "\n"
-        "  --format text|json  the report's form (default: text)\n"
-        "  --strict            fail on warnings and on operators that have no rule\n"
-        "  --dim NAME=N        give a named dimension a size, so that more nodes are proved\n"
-        "  --shape INPUT=1x3   give an input a shape, likewise\n"
-        "  --stored-shapes     TFLite, Circle: take stored shapes as fixed, as TFLite Micro does\n"
-        "  --threads N         threads that check a large file (default, or 0: one a processor)\n"
-        "  --explain RULE      describe a rule, such as G003, and exit\n"
-        "  -h, --help          show this help and exit\n"
-        "  --version           show the version and exit\n"
-        "\n"
-        "Exit code: 1 if a file is invalid, else 2 if one could not be checked, else 0.\n",
-        stdout);
+    (void)fputs("Usage: irvalidate [OPTION]... FILE|DIR|- ...\n"
+                "Checks models: .irp, ONNX, TFLite, Circle, MNN, MindSpore Lite, Tengine and irpack's\n"
+                "JSON form, each known by its content. A folder is searched for model extensions;\n"
+                "'-' is standard input.\n"
+                "\n"
+                "Policy:\n"
+                "  --strict               fail on warnings and on operators that have no rule\n"
+                "  --allow-ops A,B        fail on any other operator; those named pass --strict\n"
+                "  --max-memory N         fail if weights and peak activations need more bytes;\n"
+                "                         " SIZE_HELP "\n"
+                "  --require-proved       fail on nodes that are deferred or unchecked\n"
+                "  --scan-nan             read the weights, and warn of those that hold NaN\n"
+                "  --ignore RULE,RULE     drop these warnings or policy findings\n"
+                "\n"
+                "Shapes:\n"
+                "  --dim NAME=N           give a named dimension a size, so that more nodes are proved\n"
+                "  --shape INPUT=1x3      give an input a shape, likewise\n"
+                "  --stored-shapes        TFLite, Circle: take stored shapes as fixed, as TFLite Micro does\n"
+                "\n"
+                "Collections:\n"
+                "  --config FILE          take settings by path from FILE (default: " USUAL_CONFIG ",\n"
+                "                         if the working folder has one)\n"
+                "  --no-config            take none\n"
+                "  --force-exclude        apply the config's exclusions to files named outright too\n"
+                "  --baseline FILE        fail only on findings that FILE does not hold\n"
+                "  --write-baseline FILE  record the findings in FILE\n"
+                "  --no-baseline          do not use the config's baseline\n"
+                "\n"
+                "Other:\n"
+                "  --format FORM          the report's form: text (default), json or sarif\n"
+                "  --color WHEN           colour the text: auto (default), always or never\n"
+                "  --threads N            the most threads to use (default, or 0: one a processor)\n"
+                "  --explain RULE         describe a rule, such as G003, and exit\n"
+                "  -h, --help             show this help and exit\n"
+                "  --version              show the version and exit\n"
+                "\n"
+                "--allow-ops, --ignore, --dim and --shape may be repeated. Options win over the config.\n"
+                "Exit code: 1 if a file is invalid, else 2 if one could not be checked, else 0.\n",
+                stdout);
     return EXIT_SUCCESS;
 }
 
@@ -62,9 +124,17 @@ static int explain(const char *id) {
     return command_misuse("there is no rule", id);
 }
 
-static bool parse_format(const char *text, irp_report_format *format) {
-    *format = strcmp(text, "json") == 0 ? IRP_REPORT_JSON : IRP_REPORT_TEXT;
-    return *format == IRP_REPORT_JSON || strcmp(text, "text") == 0;
+/* The functions that take an option's value return OPTION_TAKEN, or the exit code. */
+static int taken_if(bool good, const char *complaint) {
+    return good ? OPTION_TAKEN : command_misuse(complaint, optarg);
+}
+
+/* -1 if it is none of the three. */
+static int choice(const char *first, const char *second, const char *third) {
+    return strcmp(optarg, first) == 0    ? 0
+           : strcmp(optarg, second) == 0 ? 1
+           : strcmp(optarg, third) == 0  ? 2
+                                         : -1;
 }
 
 static bool parse_threads(const char *text, uint32_t *threads) {
@@ -74,50 +144,121 @@ static bool parse_threads(const char *text, uint32_t *threads) {
     return end != text && *end == '\0' && count >= 0 && count <= MAX_THREADS;
 }
 
-static int validate(char **paths, const settings *chosen) {
-    if (!*paths) return command_misuse("name a file or a folder, or '-' for standard input", NULL);
-    unsigned standard_inputs = 0;
-    for (char **path = paths; *path; path++) standard_inputs += strcmp(*path, "-") == 0;
-    if (standard_inputs > 1) return command_misuse("standard input can be read only once", NULL);
-
-    irp_report *report = irp_report_new(chosen->format, stdout);
-    if (!report) return command_out_of_memory();
-    irp_options options = command_options(report);
-    options.threads = chosen->threads;
-    if (chosen->strict) options.flags = (options.flags | IRP_STRICT) & ~(uint32_t)IRP_ALLOW_UNCHECKED;
-    /* Among several models, each has only some of the names. */
-    struct stat first;
-    if (paths[1] || (stat(paths[0], &first) == 0 && S_ISDIR(first.st_mode)))
-        options.flags |= IRP_SPARE_BINDINGS;
-    for (; *paths; paths++) judge_argument(*paths, &options);
-    return irp_report_finish(report);
+/* Splits the value in place, at commas and at the line ends of a list that comes from a file. */
+static int take_words(words *list, const char *complaint) {
+    size_t before = list->count;
+    for (char *rest = optarg, *word; (word = strsep(&rest, ",\n"));) {
+        while (isspace((unsigned char)*word)) word++;
+        for (char *end = word + strlen(word); end > word && isspace((unsigned char)end[-1]);) *--end = '\0';
+        if (!*word) continue;
+        const char **grown = realloc(list->at, (list->count + 1) * sizeof *grown);
+        if (!grown) return command_out_of_memory();
+        list->at = grown;
+        list->at[list->count++] = word;
+    }
+    return list->count > before ? OPTION_TAKEN : command_misuse(complaint, NULL);
 }
 
-static int run(int argc, char **argv) {
-    settings chosen = {IRP_REPORT_TEXT};
-    for (int option; (option = getopt_long(argc, argv, ":h", long_options, NULL)) != -1;) {
-        switch (option) {
-        case OPTION_FORMAT:
-            if (!parse_format(optarg, &chosen.format))
-                return command_misuse("--format takes text or json, not", optarg);
-            break;
-        case OPTION_THREADS:
-            if (!parse_threads(optarg, &chosen.threads))
-                return command_misuse("--threads takes a number from 0 to 1024, not", optarg);
-            break;
-        case OPTION_STRICT: chosen.strict = true; break;
-        case OPTION_EXPLAIN: return explain(optarg);
-        case OPTION_HELP: return help();
-        default: {
-            int code = command_shared_option(option, argv);
-            if (code != OPTION_TAKEN) return code;
-        }
-        }
+static int take_baseline(irp_gate *gate, int option) {
+    if (gate->baseline)
+        return command_misuse("give only one of --baseline, --write-baseline and --no-baseline", NULL);
+    if (option == OPTION_WRITE_BASELINE) gate->flags |= IRP_GATE_WRITE_BASELINE;
+    gate->baseline = option == OPTION_NO_BASELINE ? "" : optarg;
+    return taken_if(option == OPTION_NO_BASELINE || *optarg, "a baseline is a file's path, not");
+}
+
+static int take_option(int option, char **argv, settings *s) {
+    switch (option) {
+    case OPTION_FORMAT: {
+        int format = choice("text", "json", "sarif");
+        s->gate.format = (irp_report_format)format;
+        return taken_if(format >= 0, "--format takes text, json or sarif, not");
     }
-    return validate(argv + optind, &chosen);
+    case OPTION_COLOR:
+        s->color = choice("auto", "always", "never");
+        return taken_if(s->color >= 0, "--color takes auto, always or never, not");
+    case OPTION_THREADS:
+        return taken_if(parse_threads(optarg, &s->threads), "--threads takes a number from 0 to 1024, not");
+    case OPTION_MAX_MEMORY:
+        return taken_if(irp_parse_size(optarg, &s->policy.max_memory) && s->policy.max_memory, A_SIZE);
+    case OPTION_ALLOW_OPS: return take_words(&s->operators, "--allow-ops needs an operator's name");
+    case OPTION_IGNORE: return take_words(&s->ignored, "--ignore needs a rule, such as X009");
+    case OPTION_BASELINE:
+    case OPTION_NO_BASELINE:
+    case OPTION_WRITE_BASELINE: return take_baseline(&s->gate, option);
+    case OPTION_CONFIG:
+    case OPTION_NO_CONFIG:
+        s->no_config = option == OPTION_NO_CONFIG;
+        s->gate.config = s->no_config ? NULL : optarg;
+        break;
+    case OPTION_STRICT: s->strict = true; break;
+    case OPTION_REQUIRE_PROVED: s->policy.flags |= IRP_REQUIRE_PROVED; break;
+    case OPTION_SCAN_NAN: s->gate.flags |= IRP_GATE_SCAN_NAN; break;
+    case OPTION_FORCE_EXCLUDE: s->gate.flags |= IRP_GATE_FORCE_EXCLUDE; break;
+    case OPTION_EXPLAIN: return explain(optarg);
+    case OPTION_HELP: return help();
+    default: return command_shared_option(option, argv);
+    }
+    return OPTION_TAKEN;
+}
+
+static bool is_terminal(int fd) {
+    const char *kind = getenv("TERM");
+    return !(kind && strcmp(kind, "dumb") == 0) && isatty(fd);
+}
+
+static bool wants_color(int color) {
+    const char *refusal = getenv("NO_COLOR");
+    return color == COLOR_AUTO ? !(refusal && *refusal) && is_terminal(STDOUT_FILENO) : color == COLOR_ALWAYS;
+}
+
+/* The reader of a pipe may write to the same terminal at any time, and would garble the line. */
+static bool wants_progress(void) {
+    struct stat out;
+    return is_terminal(STDERR_FILENO) && fstat(STDOUT_FILENO, &out) == 0 && !S_ISFIFO(out.st_mode) &&
+           !S_ISSOCK(out.st_mode);
+}
+
+static void print_failure(void *context, const irp_finding *finding) {
+    (void)context;
+    (void)fprintf(stderr, "irvalidate: %s\n", finding->message);
+}
+
+static int validate(const char *const *paths, size_t count, settings *s) {
+    if (count == 0) return command_misuse("name a file or a folder, or '-' for standard input", NULL);
+    irp_options options = command_options();
+    options.threads = s->threads;
+    options.on_finding = print_failure;
+    if (s->strict) options.flags |= IRP_STRICT;
+    s->policy.operators = s->operators.at;
+    s->policy.operator_count = s->operators.count;
+    irp_gate *gate = &s->gate;
+    gate->policy = &s->policy;
+    gate->ignored = s->ignored.at;
+    gate->ignored_count = s->ignored.count;
+    /* One that is there but cannot be read must not go unnoticed. */
+    struct stat usual;
+    if (!gate->config && !s->no_config && lstat(USUAL_CONFIG, &usual) == 0) gate->config = USUAL_CONFIG;
+    if (wants_color(s->color)) gate->flags |= IRP_GATE_COLOR;
+    if (wants_progress()) gate->progress = stderr;
+    irp_status status = irp_judge(paths, count, gate, &options, stdout);
+    clearerr(stdout); /* that has been reported */
+    return command_exit_code(status);
+}
+
+static int run(int argc, char **argv, settings *s) {
+    for (int option; (option = getopt_long(argc, argv, ":h", long_options, NULL)) != -1;) {
+        int code = take_option(option, argv, s);
+        if (code != OPTION_TAKEN) return code;
+    }
+    return validate((const char *const *)argv + optind, (size_t)(argc - optind), s);
 }
 
 int main(int argc, char **argv) {
     command_start("irvalidate");
-    return command_finish(run(argc, argv));
+    settings s = {IRP_GATE_INIT, IRP_POLICY_INIT};
+    int code = run(argc, argv, &s);
+    free(s.operators.at);
+    free(s.ignored.at);
+    return command_finish(code);
 }

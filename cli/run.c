@@ -29,10 +29,9 @@ static irp_status save_outputs(const irp_outputs *outputs, const char *folder, c
     for (uint32_t i = 0; status == IRP_OK && irp_get_output(outputs, i, &array); i++) {
         char *path;
         if (asprintf(&path, "%s/output_%" PRIu32 ".npy", folder, i) < 0) return command_no_memory();
-        irp_report_begin(options->context, path);
+        command_subject(options, path);
         if (i == 0) status = create_folders(path);
         if (status == IRP_OK) status = irp_save_array(&array, path, options);
-        irp_report_end(options->context, status, NULL);
         free(path);
     }
     return status;
@@ -43,9 +42,8 @@ static irp_status execute(const input_files *inputs, const irp_model *model, con
     irp_request request = {sizeof request,     0, inputs->arrays, inputs->count, settings->max_memory,
                            settings->max_steps};
     irp_outputs *outputs;
-    irp_report_begin(inputs->options->context, model_path);
+    command_subject(inputs->options, model_path);
     irp_status status = irp_run(model, &request, irp_heap(), inputs->options, &outputs);
-    irp_report_end(inputs->options->context, status, NULL);
     if (status == IRP_OK) status = save_outputs(outputs, settings->folder, inputs->options);
     irp_outputs_free(outputs);
     return status;

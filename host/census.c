@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "format/checker.h"
 #include "format/names.h"
 #include "format/reader.h"
 #include "irpack/host.h"
@@ -26,16 +27,17 @@ static bool tally(irp_vector *counts, irp_name_map *latest, irp_op_count one) {
     return irp_vector_append(irp_heap(), counts, (irp_span){(const uint8_t *)&one, sizeof one});
 }
 
-static bool tally_graph(irp_vector *counts, irp_name_map *latest, const irp_graph *graph,
-                        bool unchecked_only) {
+static bool tally_graph(irp_vector *counts, irp_name_map *latest, const irp_graph *graph, irp_census which) {
     irp_node node;
     for (uint32_t i = 0; irp_get_node(graph, i, &node); i++) {
         bool unchecked = node.op == IRP_OP_CUSTOM;
-        if (unchecked_only && !unchecked) continue;
+        if (which == IRP_CENSUS_UNCHECKED && !unchecked) continue;
         irp_attribute domain = {.value = IRP_EMPTY};
         if (unchecked) (void)irp_get_attribute(graph, i, IRP_CUSTOM_DOMAIN, &domain);
-        if (!tally(counts, latest, (irp_op_count){unchecked, domain.value, irp_node_op_name(graph, i), 1}))
-            return false;
+        irp_span name =
+            which == IRP_CENSUS_SOURCE && !unchecked ? irp_node_origin(graph, i).op_name : IRP_EMPTY;
+        if (name.len == 0) name = irp_node_op_name(graph, i);
+        if (!tally(counts, latest, (irp_op_count){unchecked, domain.value, name, 1})) return false;
     }
     return true;
 }
@@ -54,13 +56,16 @@ static void sort_and_merge(irp_vector *counts) {
     counts->len = (last + 1) * sizeof *rows;
 }
 
-bool irp_count_operators(const irp_model *model, bool unchecked_only, irp_vector *counts) {
-    if (unchecked_only && model->node_count[IRP_UNCHECKED] == 0) return true;
+bool irp_count_operators(const irp_model *model, irp_census which, irp_vector *counts) {
+    if (which == IRP_CENSUS_UNCHECKED && model->node_count[IRP_UNCHECKED] == 0) return true;
     irp_name_map latest = {0};
     irp_graph graph;
     bool complete = true;
     for (uint32_t i = 0; complete && irp_get_graph(model, i, &graph); i++)
-        complete = tally_graph(counts, &latest, &graph, unchecked_only);
+        complete = tally_graph(counts, &latest, &graph, which);
+    for (uint32_t i = 0; complete && which == IRP_CENSUS_SOURCE && i < model->private_.folded_count; i++)
+        complete =
+            tally(counts, &latest, (irp_op_count){false, IRP_EMPTY, model->private_.folded[i].name, 1});
     irp_name_map_free(irp_heap(), &latest);
     sort_and_merge(counts);
     return complete;

@@ -11,8 +11,14 @@ typedef struct {
     uint32_t nodes;
 } irp_op_count;
 
+typedef enum {
+    IRP_CENSUS_ALL,
+    IRP_CENSUS_UNCHECKED,
+    IRP_CENSUS_SOURCE /* by the names in the model's file, with the operators that were folded away */
+} irp_census;
+
 /* Fills an empty vector, from irp_heap, with an irp_op_count for each operator: the checked ones first, each
  * kind by domain and name. False if there is no memory; free the vector either way. */
-IRP_MUST_USE bool irp_count_operators(const irp_model *model, bool unchecked_only, irp_vector *counts);
+IRP_MUST_USE bool irp_count_operators(const irp_model *model, irp_census which, irp_vector *counts);
 
 #endif

@@ -61,21 +61,45 @@ static void print_operators(FILE *out, const irp_model *model, const irp_vector 
     }
 }
 
+static void print_allow_list(FILE *out, const irp_vector *names) {
+    if (names->len == 0) return;
+    for (size_t i = 0; i < IRP_ITEM_COUNT(*names, irp_op_count); i++) {
+        irp_show(out, "%s", i ? "," : "for --allow-ops: ");
+        irp_show_operator(out, &IRP_ITEMS(*names, irp_op_count)[i]);
+    }
+    irp_show(out, "\n");
+}
+
+static void print_memory(FILE *out, const irp_file *file) {
+    const irp_model *model = irp_file_model(file);
+    irp_show(out, "weights: ");
+    irp_show_count(out, model->data_bytes, "byte");
+    irp_show(out, " in ");
+    irp_show_count(out, model->buffer_count, "buffer");
+    irp_show(out, ", %s\n", irp_weights_state(file));
+    irp_footprint needs = irp_measure(model);
+    uint64_t total;
+    if (!irp_add_u64(needs.weights, needs.activations, &total)) total = UINT64_MAX;
+    irp_show(out, "for --max-memory: %s", needs.complete ? "" : "at least ");
+    irp_show_count(out, total, "byte");
+    irp_show(out, " (%" PRIu64 " of weights, %" PRIu64 " of peak activations)%s\n", needs.weights,
+             needs.activations, needs.complete ? "" : "; some sizes are not known");
+}
+
 irp_status irp_describe(const irp_file *file, FILE *out) {
     const irp_model *model = irp_file_model(file);
-    irp_vector counts = {0};
-    bool counted = irp_count_operators(model, false, &counts);
+    irp_vector counts = {0}, names = {0};
+    bool counted = irp_count_operators(model, IRP_CENSUS_ALL, &counts) &&
+                   irp_count_operators(model, IRP_CENSUS_SOURCE, &names);
     if (counted) {
         irp_show(out, "format: %s\n", irp_file_format(file));
         print_entries(out, model);
         print_operators(out, model, &counts);
-        irp_show(out, "weights: ");
-        irp_show_count(out, model->data_bytes, "byte");
-        irp_show(out, " in ");
-        irp_show_count(out, model->buffer_count, "buffer");
-        irp_show(out, ", %s\n", irp_weights_state(file));
+        print_allow_list(out, &names);
+        print_memory(out, file);
     }
     irp_vector_free(irp_heap(), &counts);
+    irp_vector_free(irp_heap(), &names);
     if (!counted) return IRP_NO_MEMORY;
     return fflush(out) != 0 || ferror(out) ? IRP_IO : IRP_OK;
 }

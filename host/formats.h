@@ -23,6 +23,9 @@ typedef struct {
 /* NULL if the path ends in no format's extension. */
 const irp_format *irp_format_by_extension(const char *path);
 
+/* Whether a folder scan should pick this name: it ends, in either case, in a binary format's extension. */
+bool irp_has_model_extension(const char *path);
+
 /* Finds the format, one that can be read, of a file that begins with `start`; or reports what the file is. */
 IRP_MUST_USE irp_status irp_identify(irp_checker *ck, const char *path, irp_span start, uint64_t file_size,
                                      const irp_format **format);

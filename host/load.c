@@ -1,4 +1,6 @@
 /* Opening a model of any format by its path. */
+#include "host/load.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -9,7 +11,6 @@
 #include "host/side_files.h"
 #include "host/threads.h"
 #include "host/weights.h"
-#include "irpack/host.h"
 #include "validator/bind.h"
 #include "validator/validate.h"
 
@@ -74,7 +75,11 @@ static irp_status import(irp_checker *ck, irp_file *file) {
         (irp_input){{file->mirror.bytes, file->mirror.size}, fetch, &file->disk.source, open_side_file, file};
     IRP_TRY(file->format->import(&file->input, ck, file->builder));
     irp_checker_clear_place(ck);
-    return irp_finish_checked(file->builder, ck, &file->model);
+    /* Not irp_finish_checked, which would empty a faulty model that can still be drawn. */
+    IRP_TRY(irp_builder_seal(file->builder, ck, &file->model));
+    irp_status status = irp_validate(ck, &file->model);
+    irp_checker_clear_place(ck);
+    return status;
 }
 
 static irp_status open_and_bind(irp_checker *ck, irp_file *file, irp_span start) {
@@ -105,20 +110,28 @@ static irp_status load(irp_checker *ck, const char *path, irp_file *file) {
     return irp_side_files_check_unchanged(&file->side_files, ck);
 }
 
-irp_status irp_load(const char *path, const irp_options *options, irp_file **file) {
+irp_status irp_load_and_keep(const char *path, const irp_options *options, irp_file **file) {
     irp_checker ck = irp_checker_make(options);
     ck.spread = irp_spread;
     if (file) *file = NULL;
     IRP_REQUIRE(&ck, path && file, USAGE, "irp_load needs a path and a place for the file");
-    irp_file *loaded = calloc(1, sizeof *loaded);
-    if (!loaded) return IRP_OUT_OF_MEMORY(&ck);
-    irp_status status = load(&ck, path, loaded);
-    if (ck.status != IRP_OK) status = ck.status;
-    if (status == IRP_OK)
-        *file = loaded;
-    else
-        irp_close(loaded);
+    *file = calloc(1, sizeof **file);
+    if (!*file) return IRP_OUT_OF_MEMORY(&ck);
+    irp_status status = load(&ck, path, *file);
+    return ck.status != IRP_OK ? ck.status : status;
+}
+
+irp_status irp_load(const char *path, const irp_options *options, irp_file **file) {
+    irp_status status = irp_load_and_keep(path, options, file);
+    if (status != IRP_OK && file) {
+        irp_close(*file);
+        *file = NULL;
+    }
     return status;
+}
+
+const irp_model *irp_file_tables(const irp_file *file) {
+    return file->unbound.graph_count ? &file->unbound : &file->model;
 }
 
 void irp_close(irp_file *file) {

@@ -1,47 +1,90 @@
-/* A report's bookkeeping, and the styles that write it out. */
+/* What a report says, and the styles that write it out (docs/reports.md). */
 #ifndef IRP_HOST_REPORT_H
 #define IRP_HOST_REPORT_H
 
+#include <jansson.h>
+
+#include "format/rules.h"
 #include "host/show.h"
 
-/* Each is its exit code. */
-typedef enum { IRP_VERDICT_VALID, IRP_VERDICT_INVALID, IRP_VERDICT_UNKNOWN, IRP_VERDICT_COUNT } irp_verdict;
+typedef enum {
+    IRP_VERDICT_VALID,
+    IRP_VERDICT_INVALID,
+    IRP_VERDICT_UNKNOWN,
+    IRP_VERDICT_BASELINED, /* it has errors, and all are in the baseline */
+    IRP_VERDICT_COUNT
+} irp_verdict;
 
+/* What becomes of a finding. The first two are the values of irp_severity. */
+typedef enum {
+    IRP_FATE_ERROR,
+    IRP_FATE_WARNING,
+    IRP_FATE_BASELINED,
+    IRP_FATE_IGNORED,
+    IRP_FATE_COUNT
+} irp_fate;
+
+/* The report as a whole. */
 typedef struct {
-    irp_verdict verdict;
-    const irp_file *file; /* NULL unless it is valid */
-    irp_vector unchecked; /* irp_op_count */
-} irp_outcome;
+    const char *config, *baseline; /* their paths, or NULL */
+    bool color, writes_baseline;
+    uint32_t max_findings;
+    /* Totals, which the parts of files do not read. */
+    uint64_t files[IRP_VERDICT_COUNT], findings[IRP_FATE_COUNT];
+    uint64_t excluded, gone, capped_files;
+} irp_report;
 
+/* One file's part of it, which any thread may write. */
 typedef struct {
-    void (*finding)(irp_report *report, const irp_finding *finding);
-    void (*end_file)(irp_report *report, const irp_outcome *outcome);
-    void (*finish)(irp_report *report);
-} irp_report_style;
-
-struct irp_report {
-    const irp_report_style *style;
+    const irp_report *report;
+    const char *path;
     FILE *out;
     bool incomplete; /* memory ran out */
-    uint64_t file_count[IRP_VERDICT_COUNT];
-    struct irp_report_file {
-        const char *path;
-        uint32_t shown[2]; /* by irp_severity */
-        bool shown_invalid, capped;
-    } current;
-    struct json_t *files, *findings; /* of the JSON style; NULL until they are needed */
-};
+    bool capped;
+    uint64_t findings[IRP_FATE_COUNT];
+    json_t *pending; /* the style's own; released afterwards */
+    /* For end_file. */
+    irp_verdict verdict;
+    const irp_file *file; /* NULL unless it loaded */
+    irp_vector unchecked; /* irp_op_count */
+} irp_report_part;
 
-extern const irp_report_style irp_text_style, irp_findings_only_style, irp_json_style;
+typedef struct {
+    irp_finding finding; /* with the severity that the gate gives it */
+    irp_rule rule;
+    bool baselined;
+    /* If the style needs them: see baseline.h, and which of the file's findings with it this is, from 1. */
+    const char *identity;
+    uint64_t instance;
+} irp_listed_finding;
+
+/* `begin` and `finish` are false if there is no memory. Only `finding` and `finish` are never NULL. */
+typedef struct {
+    bool (*begin)(const irp_report *report, FILE *out);
+    void (*finding)(irp_report_part *part, const irp_listed_finding *listed);
+    void (*end_file)(irp_report_part *part);
+    bool (*finish)(const irp_report *report, FILE *out);
+    const char *separator; /* between parts that are not empty */
+    bool needs_identity;
+} irp_report_style;
+
+extern const irp_report_style irp_text_style, irp_json_style, irp_sarif_style;
 
 static inline const char *irp_verdict_name(irp_verdict verdict) {
-    return verdict == IRP_VERDICT_VALID     ? "valid"
-           : verdict == IRP_VERDICT_INVALID ? "invalid"
-                                            : "could not check";
+    static const char *const names[IRP_VERDICT_COUNT] = {"valid", "invalid", "could not check", "baselined"};
+    return names[verdict];
 }
 
-static inline const char *irp_severity_name(irp_severity severity) {
-    return severity == IRP_ERROR ? "error" : "warning";
-}
+/* What SARIF shares with the JSON report. Each value is NULL if there is no memory. */
+json_t *irp_json_name(irp_span name);
+json_t *irp_json_message(irp_span message);
+json_t *irp_json_place(const irp_place *place);
+json_t *irp_json_summary(const irp_report *report);
+/* Adds a member. If that fails, or either is NULL, it releases both and returns NULL. */
+IRP_MUST_USE json_t *irp_json_with(json_t *object, const char *key, json_t *value);
+/* Likewise for the item of a list. */
+IRP_MUST_USE json_t *irp_json_and(json_t *list, json_t *item);
+/* Prints a value on one line, and releases it. False if there is no memory. */
+IRP_MUST_USE bool irp_json_print(json_t *value, FILE *out);
 
 #endif

@@ -1,89 +1,101 @@
 /* The report for people: a line a finding, a line a file, and a line for the whole. */
 #include "host/report.h"
 
-static void begin_line(const irp_report *report) {
-    irp_show_name(report->out, irp_str(report->current.path));
-    irp_show(report->out, ": ");
+#define RED "1;31"
+#define GREEN "32"
+#define YELLOW "1;33"
+#define MAGENTA "1;35"
+
+static void print_word(FILE *out, bool color, const char *code, const char *word) {
+    if (color)
+        irp_show(out, "\x1b[%sm%s\x1b[0m", code, word);
+    else
+        irp_show(out, "%s", word);
 }
 
-/* "node 3 'conv1'", or as much of it as is known. */
-static void print_part(FILE *out, const char **separator, const char *kind, uint32_t index, irp_span name) {
-    if (index == IRP_NONE && name.len == 0) return;
-    irp_show(out, "%s%s", *separator, kind);
-    if (index != IRP_NONE) irp_show(out, " %" PRIu32, index);
-    if (name.len) {
-        irp_show(out, " '");
-        irp_show_name(out, name);
-        irp_show(out, "'");
-    }
-    *separator = ", ";
+static void begin_line(FILE *out, const char *path) {
+    irp_show_name(out, irp_str(path));
+    irp_show(out, ": ");
 }
 
-static void print_place(FILE *out, const irp_place *place) {
-    const char *separator = "";
-    if (place->offset != IRP_NO_OFFSET) {
-        irp_show(out, "offset 0x%" PRIx64, place->offset);
-        separator = ", ";
-    }
-    print_part(out, &separator, "graph", place->graph, place->graph_name);
-    print_part(out, &separator, "node", place->node, place->node_name);
-    if (place->op_name.len) {
-        irp_show(out, "%s(", *separator ? " " : "");
-        irp_show_name(out, place->op_name);
-        irp_show(out, ")");
-        separator = ", ";
-    }
-    print_part(out, &separator, "tensor", place->tensor, place->tensor_name);
-    if (*separator) irp_show(out, ": ");
+static void print_line(FILE *out, bool color, const char *path, const irp_finding *finding) {
+    if (path) begin_line(out, path);
+    irp_show_place(out, &finding->place);
+    print_word(out, color, finding->severity == IRP_ERROR ? RED : YELLOW,
+               irp_severity_name(finding->severity));
+    irp_show(out, " %s: %s\n", finding->rule, finding->message);
 }
 
-static void print_finding(irp_report *report, const irp_finding *finding) {
-    begin_line(report);
-    print_place(report->out, &finding->place);
-    irp_show(report->out, "%s %s: %s\n", irp_severity_name(finding->severity), finding->rule,
-             finding->message);
+void irp_print_finding(const char *path, const irp_finding *finding, FILE *out) {
+    print_line(out, false, path, finding);
 }
 
-static void print_cap(irp_report *report, const irp_outcome *outcome) {
-    (void)outcome;
-    if (!report->current.capped) return;
-    begin_line(report);
-    irp_show(report->out, "note: there are more findings; only the first %d of a severity are shown\n",
-             IRP_REPORT_MAX_FINDINGS);
+static void print_finding(irp_report_part *part, const irp_listed_finding *listed) {
+    if (!listed->baselined) print_line(part->out, part->report->color, part->path, &listed->finding);
 }
 
-static void print_coverage(FILE *out, const irp_outcome *outcome) {
-    irp_show(out, "; %s; ", irp_file_format(outcome->file));
-    irp_show_node_states(out, irp_file_model(outcome->file));
-    irp_show(out, "; weights %s", irp_weights_state(outcome->file));
-    for (size_t i = 0; i < IRP_ITEM_COUNT(outcome->unchecked, irp_op_count); i++) {
+static void print_count(FILE *out, const char *before, uint64_t count, const char *noun, const char *after) {
+    if (count == 0) return;
+    irp_show(out, "%s", before);
+    irp_show_count(out, count, noun);
+    irp_show(out, "%s", after);
+}
+
+static void print_coverage(FILE *out, const irp_report_part *part) {
+    irp_show(out, "; %s; ", irp_file_format(part->file));
+    irp_show_node_states(out, irp_file_model(part->file));
+    irp_show(out, "; weights %s", irp_weights_state(part->file));
+    for (size_t i = 0; i < IRP_ITEM_COUNT(part->unchecked, irp_op_count); i++) {
         irp_show(out, "%s", i ? ", " : "; unchecked: ");
-        irp_show_operator(out, &IRP_ITEMS(outcome->unchecked, irp_op_count)[i]);
+        irp_show_operator(out, &IRP_ITEMS(part->unchecked, irp_op_count)[i]);
     }
 }
 
-static void print_verdict(irp_report *report, const irp_outcome *outcome) {
-    print_cap(report, outcome);
-    begin_line(report);
-    irp_show(report->out, "%s", irp_verdict_name(outcome->verdict));
-    for (irp_severity severity = IRP_ERROR; severity <= IRP_WARNING; severity++) {
-        if (report->current.shown[severity] == 0) continue;
-        irp_show(report->out, ", ");
-        irp_show_count(report->out, report->current.shown[severity], irp_severity_name(severity));
+static void print_verdict(irp_report_part *part) {
+    static const char *const colors[IRP_VERDICT_COUNT] = {GREEN, RED, MAGENTA, YELLOW};
+    FILE *out = part->out;
+    uint32_t cap = part->report->max_findings;
+    if (part->capped && (part->findings[IRP_FATE_ERROR] > cap || part->findings[IRP_FATE_WARNING] > cap)) {
+        begin_line(out, part->path);
+        irp_show(out, "note: there are more findings; only the first %" PRIu32 " of a severity are shown\n",
+                 cap);
     }
-    if (report->current.capped) irp_show(report->out, " shown");
-    if (outcome->file) print_coverage(report->out, outcome);
-    irp_show(report->out, "\n");
+    begin_line(out, part->path);
+    print_word(out, part->report->color, colors[part->verdict], irp_verdict_name(part->verdict));
+    print_count(out, ", ", part->findings[IRP_FATE_ERROR], "error", "");
+    print_count(out, ", ", part->findings[IRP_FATE_WARNING], "warning", "");
+    print_count(out, ", ", part->findings[IRP_FATE_BASELINED], "known finding", "");
+    print_count(out, ", ", part->findings[IRP_FATE_IGNORED], "finding", " ignored");
+    if (part->file) print_coverage(out, part);
+    irp_show(out, "\n");
 }
 
-static void print_summary(irp_report *report) {
-    const uint64_t *count = report->file_count;
-    uint64_t total = count[IRP_VERDICT_VALID] + count[IRP_VERDICT_INVALID] + count[IRP_VERDICT_UNKNOWN];
-    if (total < 2) return;
-    irp_show(report->out,
-             "%" PRIu64 " files: %" PRIu64 " valid, %" PRIu64 " invalid, %" PRIu64 " could not be checked\n",
-             total, count[IRP_VERDICT_VALID], count[IRP_VERDICT_INVALID], count[IRP_VERDICT_UNKNOWN]);
+static void print_baseline(const irp_report *report, FILE *out) {
+    irp_show(out, "; baseline ");
+    begin_line(out, report->baseline);
+    irp_show_count(out, report->findings[IRP_FATE_BASELINED], "finding");
+    irp_show(out, " %s, %" PRIu64 " gone", report->writes_baseline ? "recorded" : "known", report->gone);
 }
 
-const irp_report_style irp_text_style = {print_finding, print_verdict, print_summary};
-const irp_report_style irp_findings_only_style = {print_finding, print_cap, NULL};
+/* One file's verdict is its own summary, unless other files had a say in it. */
+static bool print_summary(const irp_report *report, FILE *out) {
+    const uint64_t *files = report->files;
+    uint64_t total = 0;
+    for (size_t verdict = 0; verdict < IRP_VERDICT_COUNT; verdict++) total += files[verdict];
+    if (total == 1 && !report->config && !report->baseline) return true;
+    irp_show_count(out, total, "file");
+    irp_show(out, ": %" PRIu64 " valid, %" PRIu64 " invalid, %" PRIu64 " could not be checked",
+             files[IRP_VERDICT_VALID], files[IRP_VERDICT_INVALID], files[IRP_VERDICT_UNKNOWN]);
+    if (report->baseline) irp_show(out, ", %" PRIu64 " baselined", files[IRP_VERDICT_BASELINED]);
+    print_count(out, "; ", report->excluded, "path", " excluded");
+    print_count(out, "; ", report->findings[IRP_FATE_IGNORED], "finding", " ignored");
+    if (report->baseline) print_baseline(report, out);
+    if (report->config) {
+        irp_show(out, "; config ");
+        irp_show_name(out, irp_str(report->config));
+    }
+    irp_show(out, "\n");
+    return true;
+}
+
+const irp_report_style irp_text_style = {NULL, print_finding, print_verdict, print_summary, ""};

@@ -36,3 +36,51 @@ const char *irp_weights_state(const irp_file *file) {
     return strcmp(irp_file_format(file), "irp") == 0 ? "not verified (deferred)"
                                                      : "not verified (the format has no checksum)";
 }
+
+/* "node 3 'conv1'", or as much of it as is known. */
+static void print_part(FILE *out, const char **separator, const char *kind, uint32_t index, irp_span name) {
+    if (index == IRP_NONE && name.len == 0) return;
+    irp_show(out, "%s%s", *separator, kind);
+    if (index != IRP_NONE) irp_show(out, " %" PRIu32, index);
+    if (name.len) {
+        irp_show(out, " '");
+        irp_show_name(out, name);
+        irp_show(out, "'");
+    }
+    *separator = ", ";
+}
+
+void irp_show_place(FILE *out, const irp_place *place) {
+    const char *separator = "";
+    if (place->offset != IRP_NO_OFFSET) {
+        irp_show(out, "offset 0x%" PRIx64, place->offset);
+        separator = ", ";
+    }
+    print_part(out, &separator, "graph", place->graph, place->graph_name);
+    print_part(out, &separator, "node", place->node, place->node_name);
+    if (place->op_name.len) {
+        irp_show(out, "%s(", *separator ? " " : "");
+        irp_show_name(out, place->op_name);
+        irp_show(out, ")");
+        separator = ", ";
+    }
+    print_part(out, &separator, "tensor", place->tensor, place->tensor_name);
+    if (*separator) irp_show(out, ": ");
+}
+
+static ssize_t add_to_page(void *cookie, const char *bytes, size_t size) {
+    irp_page *page = cookie;
+    if (!irp_vector_append(irp_heap(), &page->text, (irp_span){(const uint8_t *)bytes, size}))
+        page->failed = true;
+    return (ssize_t)size;
+}
+
+bool irp_page_open(irp_page *page) {
+    *page = (irp_page){0};
+    page->out = fopencookie(page, "w", (cookie_io_functions_t){.write = add_to_page});
+    return page->out != NULL;
+}
+
+bool irp_page_close(irp_page *page) {
+    return fclose(page->out) == 0 && !page->failed;
+}

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "host/census.h"
-#include "irpack/host.h"
+#include "irpack/gate.h"
 
 enum { IRP_ESCAPED_BYTES = 4 * 4096 + 4 /* any path fits; a longer name is cut */ };
 
@@ -19,5 +19,22 @@ void irp_show_operator(FILE *out, const irp_op_count *op);
 void irp_show_node_states(FILE *out, const irp_model *model);
 /* "verified", or why not. */
 const char *irp_weights_state(const irp_file *file);
+/* "graph 1, node 3 'conv1' (Conv): ", or nothing for the file as a whole. */
+void irp_show_place(FILE *out, const irp_place *place);
+
+static inline const char *irp_severity_name(irp_severity severity) {
+    return severity == IRP_ERROR ? "error" : "warning";
+}
+
+/* A stream into memory that, unlike open_memstream's, is sure to tell of a failure. */
+typedef struct {
+    FILE *out;
+    irp_vector text; /* from irp_heap; the caller frees it */
+    bool failed;
+} irp_page;
+
+/* The page must not move while it is open. Each is false if there is no memory. */
+IRP_MUST_USE bool irp_page_open(irp_page *page);
+IRP_MUST_USE bool irp_page_close(irp_page *page);
 
 #endif

@@ -1,10 +1,9 @@
 /* The commands, run as a user runs them. */
 #include <jansson.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "tests/support/scratch.h"
+#include "tests/support/shell.h"
 
 #define VENDOR_NODE(op, inputs, outputs, domain) ONNX_NODE_WITH(op, inputs, outputs, "domain: " domain)
 #define VENDOR_MODEL \
@@ -14,42 +13,22 @@
     "opset_import { domain: one version: 1 } opset_import { domain: two version: 1 }"
 #define UNREAD "\x08\0\0\0ET12"
 
-static char output[1 << 16]; /* of the last script, both streams */
-
-static void run(const char *script, int code) {
-    char line[1024];
-    (void)snprintf(line, sizeof line, "PATH=\"$0:$PATH\"; { %s; } >output 2>&1", script);
-    pid_t child = fork();
-    if (child == 0) _exit(execl("/bin/sh", "sh", "-c", line, BINARY_DIR, (char *)NULL));
-    int status;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    fixture printed = scratch_read("output");
-    (void)snprintf(output, sizeof output, "%s", (const char *)printed.bytes);
-    free(printed.bytes);
-    if (!WIFEXITED(status) || WEXITSTATUS(status) != code)
-        fail_msg("%s: status 0x%x, expected exit code %d:\n%s", script, (unsigned)status, code, output);
-}
-
-static void expect(const char *script, int code, const char *words) {
-    run(script, code);
-    expect_words(output, words);
-}
-
 static void expect_json(const char *text) {
-    json_t *found = json_loads(output, JSON_REJECT_DUPLICATES, NULL), *wanted = json_loads(text, 0, NULL);
-    if (!json_equal(found, wanted)) fail_msg("expected %s, found %s", text, output);
+    json_t *found = json_loads(shell_output, JSON_REJECT_DUPLICATES, NULL),
+           *wanted = json_loads(text, 0, NULL);
+    if (!json_equal(found, wanted)) fail_msg("expected %s, found %s", text, shell_output);
     json_decref(found);
     json_decref(wanted);
 }
 
 TEST(verdict_says_what_was_and_was_not_checked) {
     scratch_write_onnx("a.onnx", VENDOR_MODEL);
-    run("irvalidate a.onnx", 0);
-    assert_string_equal(output,
+    shell_run("irvalidate a.onnx", 0);
+    assert_string_equal(shell_output,
                         "a.onnx: valid; onnx; 4 nodes (0 proved, 1 deferred, 3 unchecked); weights not "
                         "verified (the format has no checksum); unchecked: one.Op, two.Op\n");
-    expect("irpack convert a.onnx a.irp && irvalidate --threads 2 a.irp", 0, "; irp; 4 nodes");
-    expect_words(output, "; weights verified; ");
+    shell_expect("irpack convert a.onnx a.irp && irvalidate --threads 2 a.irp", 0, "; irp; 4 nodes");
+    expect_words(shell_output, "; weights verified; ");
 }
 
 #define ECHO_MODEL \
@@ -67,31 +46,32 @@ static void write_run_files(void) {
 
 TEST(run_takes_inputs_by_name_or_by_position) {
     write_run_files();
-    run("irpack run m.json 1.npy - -o new/out/ <2.npy && tail -qc1 new/out/*", 0);
-    assert_string_equal(output, "121");
-    run("irpack run -o new/out m.json 1.npy a=2.npy d=2.npy && tail -qc1 new/out/*", 0);
-    assert_string_equal(output, "212");
-    run("irpack run -o new/out m.json a=b=2.npy 1.npy && tail -qc1 new/out/*", 0);
-    assert_string_equal(output, "121");
+    shell_run("irpack run m.json 1.npy - -o new/out/ <2.npy && tail -qc1 new/out/*", 0);
+    assert_string_equal(shell_output, "121");
+    shell_run("irpack run -o new/out m.json 1.npy a=2.npy d=2.npy && tail -qc1 new/out/*", 0);
+    assert_string_equal(shell_output, "212");
+    shell_run("irpack run -o new/out m.json a=b=2.npy 1.npy && tail -qc1 new/out/*", 0);
+    assert_string_equal(shell_output, "121");
 }
 
 TEST(run_names_what_is_wrong_and_writes_nothing) {
     write_run_files();
-    expect("irpack run m.json 1.npy -o out", 2, "no file is given for the input 'a=b'");
-    expect("irpack run m.json 1.npy 1.npy 2.npy -o out", 2, "is left for the file '2.npy'");
-    expect("irpack run m.json a=1.npy a=2.npy -o out", 2, "two files are given for the input 'a'");
-    expect("irpack run m.json z=1.npy -o out", 2, "the model has no input 'z'");
-    expect("irpack run m.json 1.npy k=3.npy -o out", 2, "R002: input 2 is given as i8[], expected u8");
-    expect("irpack run m.json 1.npy no.npy -o out", 2, "no.npy: error F007");
-    expect("irpack run m.json 1.npy m.json -o out", 2, "m.json: error R005");
-    expect("irpack run m.json - - -o out <1.npy", 2, "standard input cannot be read again");
-    expect("irpack run m.json 1.npy 2.npy", 2, "-o DIR");
-    expect("irpack info m.json -o out", 2, "does not take '-o, --output DIR'");
-    expect("irpack run m.json 1.npy 2.npy -o out --max-steps 9", 2, "budget of 9 steps");
-    expect("irpack run m.json 1.npy 2.npy -o out --max-memory 9", 2, "budget of 9 bytes");
-    expect("irpack run m.json 1.npy 2.npy -o out --max-memory -1", 2, "a budget is a whole number");
-    expect("irpack run m.json 1.npy 2.npy -o 1.npy/out", 2, "cannot create the folder '1.npy/out'");
-    run("test ! -e out", 0);
+    shell_expect("irpack run m.json 1.npy -o out", 2, "no file is given for the input 'a=b'");
+    shell_expect("irpack run m.json 1.npy 1.npy 2.npy -o out", 2, "is left for the file '2.npy'");
+    shell_expect("irpack run m.json a=1.npy a=2.npy -o out", 2, "two files are given for the input 'a'");
+    shell_expect("irpack run m.json z=1.npy -o out", 2, "the model has no input 'z'");
+    shell_expect("irpack run m.json 1.npy k=3.npy -o out", 2, "R002: input 2 is given as i8[], expected u8");
+    shell_expect("irpack run m.json 1.npy no.npy -o out", 2, "no.npy: error F007");
+    shell_expect("irpack run m.json 1.npy m.json -o out", 2, "m.json: error R005");
+    shell_expect("irpack run m.json - - -o out <1.npy", 2, "standard input cannot be read again");
+    shell_expect("irpack run m.json 1.npy 2.npy", 2, "-o DIR");
+    shell_expect("irpack info m.json -o out", 2, "does not take '-o, --output DIR'");
+    shell_expect("irpack run m.json 1.npy 2.npy -o out --max-steps 9", 2, "budget of 9 steps");
+    shell_expect("irpack run m.json 1.npy 2.npy -o out --max-memory 9", 2, "budget of 9 bytes");
+    shell_expect("irpack run m.json 1.npy 2.npy -o out --max-memory -1", 2, "--max-memory takes bytes");
+    shell_expect("irpack run m.json 1.npy 2.npy -o out --max-steps -1", 2, "a budget is a whole number");
+    shell_expect("irpack run m.json 1.npy 2.npy -o 1.npy/out", 2, "cannot create the folder '1.npy/out'");
+    shell_run("test ! -e out", 0);
 }
 
 TEST(compare_says_what_it_compared_and_where_models_part) {
@@ -99,75 +79,83 @@ TEST(compare_says_what_it_compared_and_where_models_part) {
                                                 ONNX_NODE("Neg", "t", "y") ONNX_OUTPUT("y", "N 9")));
     scratch_write_onnx("b.onnx", ONNX_MODEL(ONNX_INPUT("x", "N 9") ONNX_NODE("Abs", "x", "t")
                                                 ONNX_NODE("Neg", "t", "y") ONNX_OUTPUT("y", "N 9")));
-    run("irpack convert a.onnx a.irp --dim N=2 && irpack compare a.onnx - --dim N=2 --seed 5 <a.irp", 0);
+    shell_run("irpack convert a.onnx a.irp --dim N=2 && irpack compare a.onnx - --dim N=2 --seed 5 <a.irp",
+              0);
     assert_string_equal(
-        output, "same: 1 of 1 outputs and 1 of 1 inner tensors agree (rtol 0.001, atol 0.0001, seed 5)\n");
-    expect("irpack compare a.irp b.onnx", 1, "first: tensor 't', from node 0 (Relu)\n  element [");
-    expect_words(output, "] of f32[2,9] is 0 in A, and 0.");
-    expect("irpack compare a.irp b.onnx --atol 1 --rtol 0", 0, "(rtol 0, atol 1, ");
-    expect("irpack compare a.onnx b.onnx", 2, "--dim N=1");
-    expect(": >c.irp; irpack compare a.irp c.irp", 2, "c.irp: error F001");
-    expect("irpack compare a.irp b.onnx --rtol -1", 2, "a tolerance is");
-    expect("irpack compare a.irp b.onnx --max-memory 9", 2, "budget of 9 bytes");
-    expect("irpack compare a.irp", 2, "expected 'compare MODEL_A MODEL_B");
-    expect("irpack compare - - <a.irp", 2, "only once");
+        shell_output,
+        "same: 1 of 1 outputs and 1 of 1 inner tensors agree (rtol 0.001, atol 0.0001, seed 5)\n");
+    shell_expect("irpack compare a.irp b.onnx", 1, "first: tensor 't', from node 0 (Relu)\n  element [");
+    expect_words(shell_output, "] of f32[2,9] is 0 in A, and 0.");
+    shell_expect("irpack compare a.irp b.onnx --atol 1 --rtol 0", 0, "(rtol 0, atol 1, ");
+    shell_expect("irpack compare a.onnx b.onnx", 2, "--dim N=1");
+    shell_expect(": >c.irp; irpack compare a.irp c.irp", 2, "c.irp: error F001");
+    shell_expect("irpack compare a.irp b.onnx --rtol -1", 2, "a tolerance is");
+    shell_expect("irpack compare a.irp b.onnx --max-memory 9", 2, "budget of 9 bytes");
+    shell_expect("irpack compare a.irp", 2, "expected 'compare MODEL_A MODEL_B");
+    shell_expect("irpack compare - - <a.irp", 2, "only once");
     write_run_files();
-    expect("irpack compare m.json m.json a=1.npy a=b=2.npy", 0, "same: 3 of 3 outputs");
-    expect("irpack compare m.json m.json a=1.npy", 2, "--shape a=b=");
-    expect("irpack compare a.irp m.json", 2, "m.json: ");
+    shell_expect("irpack compare m.json m.json a=1.npy a=b=2.npy", 0, "same: 3 of 3 outputs");
+    shell_expect("irpack compare m.json m.json a=1.npy", 2, "--shape a=b=");
+    shell_expect("irpack compare a.irp m.json", 2, "m.json: ");
 }
 
 TEST(json_report_says_the_same) {
     scratch_write_onnx("a.onnx", VENDOR_MODEL);
-    run(": >b.irp; irvalidate --format json a.onnx b.irp", 1);
+    shell_run(": >b.irp; irvalidate --format json a.onnx b.irp", 1);
     expect_json(
-        "{\"version\": 1, \"summary\": {\"valid\": 1, \"invalid\": 1, \"could_not_check\": 0}, \"files\": ["
+        "{\"version\": 1, \"files\": ["
         "{\"path\": \"a.onnx\", \"verdict\": \"valid\", \"format\": \"onnx\", \"weights_verified\": false,"
         " \"nodes\": {\"proved\": 0, \"deferred\": 1, \"unchecked\": 3}, \"unchecked_operators\": ["
         "  {\"domain\": \"one\", \"name\": \"Op\", \"nodes\": 1},"
         "  {\"domain\": \"two\", \"name\": \"Op\", \"nodes\": 2}],"
+        " \"finding_counts\": {\"errors\": 0, \"warnings\": 0, \"baselined\": 0, \"ignored\": 0},"
         " \"findings\": [], \"findings_capped\": false},"
-        "{\"path\": \"b.irp\", \"verdict\": \"invalid\", \"findings_capped\": false, \"findings\": ["
-        "  {\"rule\": \"F001\", \"severity\": \"error\", \"message\": \"the file is empty\", \"place\": "
-        "{}}]}]}");
+        "{\"path\": \"b.irp\", \"verdict\": \"invalid\", \"findings_capped\": false,"
+        " \"finding_counts\": {\"errors\": 1, \"warnings\": 0, \"baselined\": 0, \"ignored\": 0},"
+        " \"findings\": [{\"rule\": \"F001\", \"severity\": \"error\", \"baselined\": false,"
+        "  \"message\": \"the file is empty\", \"place\": {}}]}],"
+        "\"summary\": {\"valid\": 1, \"invalid\": 1, \"could_not_check\": 0, \"baselined\": 0,"
+        " \"excluded\": 0,"
+        " \"finding_counts\": {\"errors\": 1, \"warnings\": 0, \"baselined\": 0, \"ignored\": 0}}}");
 }
 
 TEST(invalid_outranks_could_not_check_which_outranks_valid) {
     scratch_write_onnx("good.onnx", ONNX_MODEL(ONNX_RELU));
     scratch_write_text("bad.onnx", "");
-    expect("irvalidate good.onnx good.onnx", 0, "2 files: 2 valid, 0 invalid, 0 could not be checked\n");
-    expect("irvalidate absent good.onnx", 2, "absent: could not check");
-    expect("irvalidate absent bad.onnx good.onnx", 1,
-           "3 files: 1 valid, 1 invalid, 1 could not be checked\n");
-    expect("irvalidate bad.onnx absent", 1, "bad.onnx: error F001: the file is empty\n");
-    expect("irpack info bad.onnx", 1, "F001");
-    expect("irpack info absent", 2, "F007");
-    expect("irpack convert bad.onnx out.irp", 1, "F001");
+    shell_expect("irvalidate good.onnx good.onnx", 0,
+                 "2 files: 2 valid, 0 invalid, 0 could not be checked\n");
+    shell_expect("irvalidate absent good.onnx", 2, "absent: could not check");
+    shell_expect("irvalidate absent bad.onnx good.onnx", 1,
+                 "3 files: 1 valid, 1 invalid, 1 could not be checked\n");
+    shell_expect("irvalidate bad.onnx absent", 1, "bad.onnx: error F001: the file is empty\n");
+    shell_expect("irpack info bad.onnx", 1, "F001");
+    shell_expect("irpack info absent", 2, "F007");
+    shell_expect("irpack convert bad.onnx out.irp", 1, "F001");
     assert_int_equal(access("out.irp", F_OK), -1);
 }
 
 TEST(strict_fails_warnings_and_unchecked_nodes_but_not_deferred_ones) {
     scratch_write_onnx("a.irp", ONNX_MODEL(ONNX_RELU));
-    expect("irvalidate a.irp", 0, "a.irp: warning F006");
-    expect("irvalidate --strict a.irp", 1, "a.irp: error F006");
+    shell_expect("irvalidate a.irp", 0, "a.irp: warning F006");
+    shell_expect("irvalidate --strict a.irp", 1, "a.irp: error F006");
     scratch_write_onnx("a.onnx", VENDOR_MODEL);
-    expect("irvalidate a.onnx --strict", 1, "P002");
+    shell_expect("irvalidate a.onnx --strict", 1, "P002");
     scratch_write_onnx("b.onnx",
                        ONNX_MODEL(ONNX_INPUT("x", "N") ONNX_NODE("Relu", "x", "y") ONNX_OUTPUT("y", "N")));
-    expect("irvalidate --strict b.onnx", 0, "1 deferred");
+    shell_expect("irvalidate --strict b.onnx", 0, "1 deferred");
 }
 
 TEST(names_and_paths_stay_text) {
     scratch_write_onnx("\x1b[2J\n\xff.onnx",
                        ONNX_MODEL(ONNX_NODE_WITH("Relu", "'\\1b[1m'", "y", "name: 'n\\0a\\00\\ff\\22'")
                                       ONNX_OUTPUT("y", "2")));
-    expect("irvalidate .", 1, "./\\x1b[2J\\x0a\\xff.onnx: ");
-    expect_words(output, "node 0 'n\\x0a\\x00\\xff\"' (Relu)");
-    expect_words(output, ": error G003: ");
-    assert_null(strpbrk(output, "\x1b\xff"));
+    shell_expect("irvalidate .", 1, "./\\x1b[2J\\x0a\\xff.onnx: ");
+    expect_words(shell_output, "node 0 'n\\x0a\\x00\\xff\"' (Relu)");
+    expect_words(shell_output, ": error G003: ");
+    assert_null(strpbrk(shell_output, "\x1b\xff"));
 
-    run("irvalidate --format=json .", 1);
-    json_t *report = json_loads(output, 0, NULL);
+    shell_run("irvalidate --format=json .", 1);
+    json_t *report = json_loads(shell_output, 0, NULL);
     const char *path = "", *node = "";
     assert_int_equal(json_unpack(report, "{s[{ss s[{s{ss}}]}]}", "files", "path", &path, "findings", "place",
                                  "node_name", &node),
@@ -177,8 +165,8 @@ TEST(names_and_paths_stay_text) {
     json_decref(report);
 
     scratch_write_onnx("b", ONNX_MODEL(ONNX_INPUT("'\\1b'", "'\\07'") ONNX_OUTPUT("'\\1b'", "'\\07'")));
-    expect("irpack info b", 0, "input  \\x1b: f32[\\x07]\n");
-    expect("irvalidate '--\x1b'", 2, "'--\\x1b'");
+    shell_expect("irpack info b", 0, "input  \\x1b: f32[\\x07]\n");
+    shell_expect("irvalidate '--\x1b'", 2, "'--\\x1b'");
 }
 
 static void write_damaged_tensors(uint32_t count) {
@@ -191,61 +179,63 @@ static void write_damaged_tensors(uint32_t count) {
 }
 
 TEST(report_says_when_findings_were_capped) {
-    write_damaged_tensors(IRP_REPORT_MAX_FINDINGS);
-    expect("irvalidate a.irp", 1, "a.irp: invalid, 100 errors\n");
-    assert_null(strstr(output, "more findings"));
-    write_damaged_tensors(IRP_REPORT_MAX_FINDINGS + 1);
-    expect("irvalidate a.irp", 1, "a.irp: invalid, 100 errors shown\n");
-    expect_words(output, "more findings");
-    expect("irpack info a.irp", 1, "more findings");
-    expect("irvalidate --format json a.irp", 1, "\"findings_capped\": true");
+    write_damaged_tensors(100);
+    shell_expect("irvalidate a.irp", 1, "a.irp: invalid, 100 errors\n");
+    assert_null(strstr(shell_output, "more findings"));
+    write_damaged_tensors(101);
+    shell_expect("irvalidate a.irp", 1, "a.irp: invalid, 101 errors\n");
+    expect_words(shell_output, "more findings");
+    shell_expect("irpack info a.irp", 1, "more findings");
+    shell_expect("irvalidate --format json a.irp", 1, "\"findings_capped\": true");
 }
 
 TEST(folder_scan_is_sorted_recursive_and_ends) {
-    run("mkdir -p m/b.onnx/deep m/none && ln -s .. m/b.onnx/up && ln -s b.onnx m/twin && ln -s loop m/loop "
+    shell_run(
+        "mkdir -p m/b.onnx/deep m/none && ln -s .. m/b.onnx/up && ln -s b.onnx m/twin && ln -s loop m/loop "
         "&& "
         "mkfifo m/d.onnx && ln -s /dev/zero m/e.irp && ln -s nowhere m/f.onnx && echo {} >m/none/config.json",
         0);
     scratch_write_onnx("m/c.ONNX", ONNX_MODEL(ONNX_RELU));
     scratch_write_onnx("m/b.onnx/deep/x.onnx", ONNX_MODEL(ONNX_RELU));
     scratch_write("m/a.pte", UNREAD, sizeof UNREAD);
-    expect("irvalidate m/", 2, "6 files: 2 valid, 0 invalid, 4 could not be checked");
-    run("irvalidate m | cut -d: -f1 | uniq", 0);
-    assert_string_equal(output,
+    shell_expect("irvalidate m/", 2, "6 files: 2 valid, 0 invalid, 4 could not be checked");
+    shell_run("irvalidate m | cut -d: -f1 | uniq", 0);
+    assert_string_equal(shell_output,
                         "m/a.pte\nm/b.onnx/deep/x.onnx\nm/c.ONNX\nm/d.onnx\nm/e.irp\nm/f.onnx\n6 files\n");
-    expect("irvalidate m/c.ONNX m/none", 2, "m/none: error F007: no file");
+    shell_expect("irvalidate m/c.ONNX m/none", 2, "m/none: error F007: no file");
 }
 
 TEST(streams_are_read_but_have_no_side_files) {
     scratch_write_irp("a.irp", 2, 100000);
-    expect("cat a.irp | irvalidate -", 0, "-: valid");
-    expect("irvalidate - <a.irp", 0, "-: valid");
-    expect("mkfifo pipe; cat a.irp >pipe & irvalidate pipe", 0, "pipe: valid");
-    expect(": | irvalidate -", 1, "empty");
-    expect("cat a.irp | TMPDIR=absent irvalidate -", 2, "temporary file in 'absent'");
-    run("cat a.irp | TMPDIR=. irpack convert - b.irp", 0);
+    shell_expect("cat a.irp | irvalidate -", 0, "-: valid");
+    shell_expect("irvalidate - <a.irp", 0, "-: valid");
+    shell_expect("mkfifo pipe; cat a.irp >pipe & irvalidate pipe", 0, "pipe: valid");
+    shell_expect(": | irvalidate -", 1, "empty");
+    shell_expect("cat a.irp | TMPDIR=absent irvalidate -", 2, "temporary file in 'absent'");
+    shell_run("cat a.irp | TMPDIR=. irpack convert - b.irp", 0);
     expect_same_bytes("a.irp", "b.irp");
     assert_int_equal(scratch_entry_count(), 4);
     scratch_write_onnx("a.onnx", ONNX_WITH_SIDE_FILE("4", "side"));
     scratch_write_zeros("side", 16);
-    expect("irvalidate - <a.onnx", 2, "name the model by its path");
+    shell_expect("irvalidate - <a.onnx", 2, "name the model by its path");
 }
 
 TEST(conversion_through_json_gives_the_same_bytes_silently) {
     scratch_write_onnx("a.onnx", VENDOR_MODEL);
-    run("irpack convert a.onnx a.irp && irpack convert a.irp a.json && irpack convert a.json b.irp", 0);
-    assert_string_equal(output, "");
+    shell_run("irpack convert a.onnx a.irp && irpack convert a.irp a.json && irpack convert a.json b.irp", 0);
+    assert_string_equal(shell_output, "");
     expect_same_bytes("a.irp", "b.irp");
 }
 
 TEST(failed_write_gives_a_message_and_no_signal) {
     scratch_write_irp("a.irp", 1, 100000);
-    expect("ulimit -f 8; irpack convert a.irp b.irp", 2, "b.irp: error F007: cannot write: File too large");
+    shell_expect("ulimit -f 8; irpack convert a.irp b.irp", 2,
+                 "b.irp: error F007: cannot write: File too large");
     static const char *const scripts[] = {"irvalidate a.irp >/dev/full",
                                           "irvalidate --format json a.irp >/dev/full",
                                           "irpack info a.irp >/dev/full"};
-    for (size_t i = 0; i < IRP_COUNT(scripts); i++) expect(scripts[i], 2, "No space left");
-    expect("mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; irvalidate a.irp >&4", 2, "Broken pipe");
+    for (size_t i = 0; i < IRP_COUNT(scripts); i++) shell_expect(scripts[i], 2, "No space left");
+    shell_expect("mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; irvalidate a.irp >&4", 2, "Broken pipe");
 }
 
 #define DEFAULT(name) ONNX_INPUT(name, "1") ONNX_INITIALIZER(name, "1", "1", "float_data: [1]")
@@ -253,27 +243,27 @@ TEST(failed_write_gives_a_message_and_no_signal) {
 
 TEST(info_lists_ports_operators_and_weights) {
     scratch_write_onnx("a.onnx", VENDOR_MODEL);
-    expect("irpack info a.onnx", 0,
-           "  input  x: f32[N,2]\n"
-           "  output y: f32[2]\n"
-           "operators: 4 nodes (0 proved, 1 deferred, 3 unchecked) in 1 graph\n"
-           "       1 Relu\n"
-           "       1 one.Op (unchecked)\n"
-           "       2 two.Op (unchecked)\n");
+    shell_expect("irpack info a.onnx", 0,
+                 "  input  x: f32[N,2]\n"
+                 "  output y: f32[2]\n"
+                 "operators: 4 nodes (0 proved, 1 deferred, 3 unchecked) in 1 graph\n"
+                 "       1 Relu\n"
+                 "       1 one.Op (unchecked)\n"
+                 "       2 two.Op (unchecked)\n");
     scratch_write_irp("a.irp", 3, 5000);
-    expect("irpack info a.irp", 0, "weights: 15000 bytes in 3 buffers, verified\n");
+    shell_expect("irpack info a.irp", 0, "weights: 15000 bytes in 3 buffers, verified\n");
     scratch_write_onnx("a.onnx", ONNX_MODEL(ONNX_RELU FOUR_DEFAULTS("a") FOUR_DEFAULTS("b")));
-    expect("irpack info a.onnx", 0, "  input  b4: f32[1] (has a default)\n");
+    shell_expect("irpack info a.onnx", 0, "  input  b4: f32[1] (has a default)\n");
     scratch_write_onnx("a.onnx", ONNX_MODEL(ONNX_RELU FOUR_DEFAULTS("a") FOUR_DEFAULTS("b") DEFAULT("c")));
-    expect("irpack info a.onnx", 0, "  input  x: f32[2]\n  and 9 inputs that have defaults\n");
+    shell_expect("irpack info a.onnx", 0, "  input  x: f32[2]\n  and 9 inputs that have defaults\n");
 }
 
 TEST(help_version_and_explain_succeed) {
-    expect("irvalidate --help", 0, "Usage: irvalidate");
-    expect("irpack convert -h", 0, "convert IN OUT");
-    expect("irvalidate --version", 0, "irvalidate " IRP_VERSION "\n");
-    expect("irpack --version", 0, "irpack " IRP_VERSION "\n");
-    expect("irvalidate --explain f002", 0, "git lfs pull");
+    shell_expect("irvalidate --help", 0, "Usage: irvalidate");
+    shell_expect("irpack convert -h", 0, "convert IN OUT");
+    shell_expect("irvalidate --version", 0, "irvalidate " IRP_VERSION "\n");
+    shell_expect("irpack --version", 0, "irpack " IRP_VERSION "\n");
+    shell_expect("irvalidate --explain f002", 0, "git lfs pull");
 }
 
 TEST(wrong_usage_is_named) {
@@ -285,11 +275,11 @@ TEST(wrong_usage_is_named) {
         {"irvalidate - -", "only once"},        {"irpack", "name a command"},
         {"irpack pack a", "no command 'pack'"}, {"irpack convert a", "convert IN OUT"},
         {"irpack info a b", "info MODEL"},      {"irpack info --all a", "option '--all'"}};
-    for (size_t i = 0; i < IRP_COUNT(mistakes); i++) expect(mistakes[i][0], 2, mistakes[i][1]);
+    for (size_t i = 0; i < IRP_COUNT(mistakes); i++) shell_expect(mistakes[i][0], 2, mistakes[i][1]);
 }
 
 static void write_models_to_bind(void) {
-    run("mkdir d", 0);
+    shell_run("mkdir d", 0);
     scratch_write_onnx("d/fixed.onnx",
                        ONNX_MODEL(ONNX_INPUT("z", "2") ONNX_NODE("Relu", "z", "y") ONNX_OUTPUT("y", "2")));
     scratch_write_onnx("d/sum.onnx", ONNX_MODEL(ONNX_INPUT("x", "N 2") ONNX_INPUT("a=b", "M 2")
@@ -298,22 +288,22 @@ static void write_models_to_bind(void) {
 
 TEST(bindings_prove_nodes_or_show_their_faults) {
     write_models_to_bind();
-    expect("irvalidate --dim N=3 d/sum.onnx", 0, "0 proved, 1 deferred");
-    expect("irvalidate --dim N=3 --dim=M=1 d/sum.onnx", 0, "1 proved, 0 deferred");
-    expect("irvalidate d/sum.onnx --shape x=3X2 --shape a=b=3,2", 0, "1 proved, 0 deferred");
-    expect("irvalidate --dim N=3 --dim M=2 d/sum.onnx", 1, "O011");
-    expect("irvalidate --shape x= d/sum.onnx", 2, "R001: input 'x' is f32[N,2], so it cannot be f32[]");
-    expect("irvalidate --dim N=3 --shape x=4x2 d/sum.onnx", 2, "'N' is bound to both 3 and 4");
+    shell_expect("irvalidate --dim N=3 d/sum.onnx", 0, "0 proved, 1 deferred");
+    shell_expect("irvalidate --dim N=3 --dim=M=1 d/sum.onnx", 0, "1 proved, 0 deferred");
+    shell_expect("irvalidate d/sum.onnx --shape x=3X2 --shape a=b=3,2", 0, "1 proved, 0 deferred");
+    shell_expect("irvalidate --dim N=3 --dim M=2 d/sum.onnx", 1, "O011");
+    shell_expect("irvalidate --shape x= d/sum.onnx", 2, "R001: input 'x' is f32[N,2], so it cannot be f32[]");
+    shell_expect("irvalidate --dim N=3 --shape x=4x2 d/sum.onnx", 2, "'N' is bound to both 3 and 4");
 }
 
 TEST(a_name_that_the_model_lacks_is_a_mistake_only_for_one_file) {
     write_models_to_bind();
-    expect("irvalidate --dim n=3 d/sum.onnx", 2, "the model has no dimension named 'n'");
-    expect("irvalidate --shape z=2 d/sum.onnx", 2, "the model has no input named 'z'");
-    expect("irvalidate --dim N=3 --shape a=b=3x2 d", 0, "2 files: 2 valid");
-    assert_null(strstr(output, "1 deferred"));
-    expect("irvalidate --dim N=3 d/sum.onnx d/fixed.onnx", 0, "2 files: 2 valid");
-    expect("irvalidate --shape z=3 d", 2, "2 files: 1 valid, 0 invalid, 1 could not be checked");
+    shell_expect("irvalidate --dim n=3 d/sum.onnx", 2, "the model has no dimension named 'n'");
+    shell_expect("irvalidate --shape z=2 d/sum.onnx", 2, "the model has no input named 'z'");
+    shell_expect("irvalidate --dim N=3 --shape a=b=3x2 d", 0, "2 files: 2 valid");
+    assert_null(strstr(shell_output, "1 deferred"));
+    shell_expect("irvalidate --dim N=3 d/sum.onnx d/fixed.onnx", 0, "2 files: 2 valid");
+    shell_expect("irvalidate --shape z=3 d", 2, "2 files: 1 valid, 0 invalid, 1 could not be checked");
 }
 
 TEST(a_mistyped_binding_is_shown_with_the_right_form) {
@@ -326,21 +316,21 @@ TEST(a_mistyped_binding_is_shown_with_the_right_form) {
         char script[128];
         const char *mistake = mistakes[i / 2];
         (void)snprintf(script, sizeof script, "%s a --%s", i % 2 ? "irpack info" : "irvalidate", mistake);
-        expect(script, 2, mistake[0] == 'd' ? "--dim takes NAME=SIZE" : "--shape takes INPUT=SIZES");
-        expect_words(output, strchr(mistake, ' ') + 1);
+        shell_expect(script, 2, mistake[0] == 'd' ? "--dim takes NAME=SIZE" : "--shape takes INPUT=SIZES");
+        expect_words(shell_output, strchr(mistake, ' ') + 1);
     }
 }
 
 TEST(convert_writes_the_bound_model_or_nothing) {
     write_models_to_bind();
-    expect("irpack convert d/sum.onnx a.irp --dim N=3 --dim M=1 && irvalidate a.irp", 0,
-           "1 proved, 0 deferred");
-    expect("irpack info a.irp", 0, "f32[3,2]");
-    run("irpack convert d/sum.onnx b.irp && irpack convert b.irp b.irp --shape x=3x2 --dim M=1", 0);
+    shell_expect("irpack convert d/sum.onnx a.irp --dim N=3 --dim M=1 && irvalidate a.irp", 0,
+                 "1 proved, 0 deferred");
+    shell_expect("irpack info a.irp", 0, "f32[3,2]");
+    shell_run("irpack convert d/sum.onnx b.irp && irpack convert b.irp b.irp --shape x=3x2 --dim M=1", 0);
     expect_same_bytes("a.irp", "b.irp");
-    expect("irpack convert d/sum.onnx c.irp --dim N=3 --dim M=2", 1, "O011");
-    expect("irpack convert d/sum.onnx c.irp --dim n=3", 2, "R001");
-    run("test ! -e c.irp", 0);
+    shell_expect("irpack convert d/sum.onnx c.irp --dim N=3 --dim M=2", 1, "O011");
+    shell_expect("irpack convert d/sum.onnx c.irp --dim n=3", 2, "R001");
+    shell_run("test ! -e c.irp", 0);
 }
 
 int main(void) {

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/formats.h"
 #include "tests/support/scratch.h"
 
 #define BYTES(text) text, sizeof(text) - 1

@@ -5,6 +5,7 @@
 #include "irpack/build.h"
 #include "irpack/codegen.h"
 #include "irpack/compare.h"
+#include "irpack/gate.h"
 #include "irpack/host.h"
 #include "irpack/layout.h"
 #include "irpack/model.h"

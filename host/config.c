@@ -1,0 +1,237 @@
+#include "host/config.h"
+
+#include <stdlib.h>
+
+#include "host/disk.h"
+#include "host/paths.h"
+#include "host/pattern.h"
+
+typedef struct irp_config_entry {
+    const json_t *paths; /* a list of patterns; NULL matches every file */
+    const char **operators;
+    irp_terms terms;
+} entry;
+
+typedef irp_status reader(irp_document *d, json_t *value, entry *e);
+
+static irp_status require_texts(const irp_document *d, const json_t *list, const char *wanted) {
+    if (!json_is_array(list)) return irp_document_expected(d, wanted, list);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (!irp_json_text(json_array_get(list, i)))
+            return irp_document_expected(d, "a string", json_array_get(list, i));
+    return IRP_OK;
+}
+
+static const char *text_at(const json_t *list, size_t index) {
+    return json_string_value(json_array_get(list, index));
+}
+
+static irp_status read_paths(irp_document *d, json_t *value, entry *e) {
+    IRP_TRY(require_texts(d, value, "a list of patterns, as in [\"*.onnx\"]"));
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        const char *fault = irp_pattern_fault(text_at(value, i));
+        if (fault) return irp_document_fault(d, "\"%s\": %s", IRP_NAME(irp_str(text_at(value, i))), fault);
+    }
+    e->paths = value;
+    return IRP_OK;
+}
+
+static irp_status read_operators(irp_document *d, json_t *value, entry *e) {
+    if (json_is_null(value)) return IRP_OK;
+    IRP_TRY(require_texts(d, value, "a list of operators, as in [\"Conv\", \"Relu\"], or null"));
+    e->terms.operator_count = json_array_size(value);
+    e->terms.operators = e->operators = calloc(e->terms.operator_count + 1, sizeof *e->operators);
+    if (!e->operators) return IRP_OUT_OF_MEMORY(d->ck);
+    for (size_t i = 0; i < e->terms.operator_count; i++) e->operators[i] = text_at(value, i);
+    return IRP_OK;
+}
+
+static irp_status read_max_memory(irp_document *d, json_t *value, entry *e) {
+    uint64_t *limit = &e->terms.max_memory;
+    if (json_integer_value(value) > 0) *limit = (uint64_t)json_integer_value(value);
+    if (json_is_null(value) || *limit ||
+        (irp_json_text(value) && irp_parse_size(irp_json_text(value), limit) && *limit))
+        return IRP_OK;
+    return irp_document_expected(d, "a size above 0, as in 262144 or \"256KiB\" (KiB, MiB or GiB), or null",
+                                 value);
+}
+
+static irp_status read_ignored(irp_document *d, json_t *value, entry *e) {
+    IRP_TRY(require_texts(d, value, "a list of rules, as in [\"X009\"]"));
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        const char *fault = irp_terms_ignore(&e->terms, text_at(value, i));
+        if (fault) return irp_document_fault(d, "\"%s\" %s", IRP_NAME(irp_str(text_at(value, i))), fault);
+    }
+    return IRP_OK;
+}
+
+static irp_status read_size(const irp_document *d, const json_t *value, int64_t *size) {
+    *size = json_integer_value(value);
+    return json_is_integer(value) && *size >= 0 ? IRP_OK
+                                                : irp_document_expected(d, "a size of 0 or more", value);
+}
+
+static irp_status read_shape(const irp_document *d, const json_t *value, irp_binding *binding) {
+    if (!json_is_array(value) || json_array_size(value) > IRP_MAX_RANK)
+        return irp_document_expected(d, "a list of up to 16 sizes, as in [1, 3, 224, 224]", value);
+    for (binding->rank = 0; (size_t)binding->rank < json_array_size(value); binding->rank++)
+        IRP_TRY(read_size(d, json_array_get(value, (size_t)binding->rank), &binding->dim[binding->rank]));
+    return IRP_OK;
+}
+
+static irp_status read_bindings(irp_document *d, json_t *object, entry *e, bool are_shapes) {
+    if (!json_is_object(object))
+        return irp_document_expected(d,
+                                     are_shapes ? "an object, as in {\"image\": [1, 3, 224, 224]}"
+                                                : "an object, as in {\"batch\": 1}",
+                                     object);
+    size_t end = strlen(d->place);
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        irp_binding binding = {irp_str(json_object_iter_key(at)), IRP_BIND_DIMENSION};
+        const json_t *value = json_object_iter_value(at);
+        d->place[end] = '.';
+        irp_escape(binding.name, d->place + end + 1, sizeof d->place - end - 1);
+        IRP_TRY(are_shapes ? read_shape(d, value, &binding) : read_size(d, value, binding.dim));
+        if (!irp_vector_append(irp_heap(), &e->terms.bindings, IRP_BYTES_OF(binding)))
+            return IRP_OUT_OF_MEMORY(d->ck);
+    }
+    return IRP_OK;
+}
+
+static irp_status read_dimensions(irp_document *d, json_t *value, entry *e) {
+    return read_bindings(d, value, e, false);
+}
+
+static irp_status read_shapes(irp_document *d, json_t *value, entry *e) {
+    return read_bindings(d, value, e, true);
+}
+
+/* Where there is a flag, the key is its name. */
+static const struct {
+    const char *key;
+    unsigned term;
+    reader *read;
+} members[] = {{"paths", 0, read_paths},
+               {"exclude", IRP_TERM_EXCLUDE},
+               {"strict", IRP_TERM_STRICT},
+               {"require-proved", IRP_TERM_REQUIRE_PROVED},
+               {"scan-nan", IRP_TERM_SCAN_NAN},
+               {"stored-shapes", IRP_TERM_STORED_SHAPES},
+               {"allow-ops", IRP_TERM_OPERATORS, read_operators},
+               {"max-memory", IRP_TERM_MAX_MEMORY, read_max_memory},
+               {"ignore", IRP_TERM_IGNORED, read_ignored},
+               {"dim", 0, read_dimensions},
+               {"shape", 0, read_shapes},
+               {"comment"}};
+
+static irp_status read_entry(irp_document *d, size_t index, json_t *object, entry *e) {
+    const char *keys[IRP_COUNT(members) + 1] = {0};
+    for (size_t m = 0; m < IRP_COUNT(members); m++) keys[m] = members[m].key;
+    (void)snprintf(d->place, sizeof d->place, "models[%zu]", index);
+    IRP_TRY(irp_document_keys(d, object, keys));
+    for (size_t m = 0; m < IRP_COUNT(members); m++) {
+        json_t *value = json_object_get(object, members[m].key);
+        if (!value) continue;
+        (void)snprintf(d->place, sizeof d->place, "models[%zu].%s", index, members[m].key);
+        e->terms.given |= members[m].term;
+        if (members[m].read) IRP_TRY(members[m].read(d, value, e));
+        if (!(members[m].term & IRP_TERM_SWITCHES)) continue;
+        if (!json_is_boolean(value)) return irp_document_expected(d, "true or false", value);
+        if (json_is_true(value)) e->terms.switches |= members[m].term;
+    }
+    return IRP_OK;
+}
+
+static irp_status read_baseline_path(irp_config *config, const json_t *value) {
+    irp_document *d = &config->document;
+    const char *path = irp_json_text(value);
+    (void)snprintf(d->place, sizeof d->place, "baseline");
+    if (!path || !*path) return irp_document_expected(d, "the path of a file", value);
+    char *whole = *path == '/' ? strdup(path) : irp_join_path(d->root, irp_str(path));
+    char *here = whole ? realpath(".", NULL) : NULL;
+    config->baseline = here ? irp_path_resolved(here, whole) : NULL;
+    free(here);
+    free(whole);
+    return config->baseline ? IRP_OK : IRP_OUT_OF_MEMORY(d->ck);
+}
+
+irp_status irp_config_read(irp_checker *ck, const char *path, irp_config *config) {
+    *config = (irp_config){.document = {ck, path}};
+    irp_document *d = &config->document;
+    IRP_TRY(irp_document_read(d));
+    IRP_TRY(
+        irp_document_keys(d, d->tree, (const char *[]){"version", "baseline", "models", "comment", NULL}));
+    const json_t *baseline = json_object_get(d->tree, "baseline"),
+                 *models = json_object_get(d->tree, "models");
+    if (baseline) IRP_TRY(read_baseline_path(config, baseline));
+    (void)snprintf(d->place, sizeof d->place, "models");
+    if (models && !json_is_array(models)) return irp_document_expected(d, "a list of entries", models);
+    config->entries = calloc(json_array_size(models) + 1, sizeof *config->entries);
+    if (!config->entries) return IRP_OUT_OF_MEMORY(ck);
+    config->entry_count = json_array_size(models);
+    for (size_t i = 0; i < config->entry_count; i++) {
+        IRP_TRY(read_entry(d, i, json_array_get(models, i), &config->entries[i]));
+        if (config->entries[i].terms.switches & IRP_TERM_EXCLUDE) config->excludes = true;
+    }
+    return IRP_OK;
+}
+
+void irp_config_free(irp_config *config) {
+    for (size_t i = 0; i < config->entry_count; i++) {
+        free(config->entries[i].operators);
+        irp_vector_free(irp_heap(), &config->entries[i].terms.bindings);
+    }
+    free(config->entries);
+    free(config->baseline);
+    irp_document_free(&config->document);
+}
+
+/* Through a link to a folder a file has two names, and the pattern's author may have meant either. */
+typedef struct {
+    char *resolved, *written;
+    bool is_folder;
+} subject;
+
+static bool name_subject(const irp_config *config, const char *path, subject *s) {
+    s->resolved = irp_path_resolved(config->document.root, path);
+    s->written = irp_path_as_written(config->document.root, path);
+    return s->resolved && s->written;
+}
+
+static void free_subject(subject *s) {
+    free(s->resolved);
+    free(s->written);
+}
+
+static bool matches(const entry *e, const subject *s) {
+    bool has_alias = strcmp(s->written, s->resolved) != 0 && strncmp(s->written, "../", 3) != 0;
+    for (size_t i = 0; i < json_array_size(e->paths); i++)
+        if (irp_pattern_matches(text_at(e->paths, i), s->resolved, s->is_folder) ||
+            (has_alias && irp_pattern_matches(text_at(e->paths, i), s->written, s->is_folder)))
+            return true;
+    return !e->paths;
+}
+
+bool irp_config_apply(const irp_config *config, const char *path, irp_terms *terms) {
+    if (config->entry_count == 0) return true;
+    subject s = {0};
+    bool complete = name_subject(config, path, &s);
+    for (const entry *e = config->entries; complete && e < config->entries + config->entry_count; e++)
+        if (matches(e, &s)) complete = irp_terms_overlay(terms, &e->terms);
+    free_subject(&s);
+    return complete;
+}
+
+bool irp_config_excludes(const irp_config *config, const char *path, bool is_folder, bool *excluded) {
+    *excluded = false;
+    if (!config->excludes) return true;
+    subject s = {.is_folder = is_folder};
+    bool named = name_subject(config, path, &s);
+    for (const entry *e = config->entries; named && e < config->entries + config->entry_count; e++) {
+        bool excludes = e->terms.switches & IRP_TERM_EXCLUDE;
+        if (e->terms.given & IRP_TERM_EXCLUDE && ((is_folder && !excludes) || matches(e, &s)))
+            *excluded = excludes;
+    }
+    free_subject(&s);
+    return named;
+}

@@ -1,0 +1,33 @@
+/* Judging one file for the gate. */
+#ifndef IRP_HOST_JUDGE_H
+#define IRP_HOST_JUDGE_H
+
+#include "host/baseline.h"
+#include "host/report.h"
+#include "host/scan.h"
+
+/* What is the same for every file. Any number of threads may judge with it. */
+typedef struct {
+    const irp_report_style *style;
+    irp_report report;
+    irp_config config;
+    irp_terms callers;     /* they go on top of the config's */
+    irp_baseline baseline; /* if report.baseline is set */
+    bool has_several;      /* so that each model may have only some of the names that are bound */
+} irp_court;
+
+typedef struct {
+    irp_verdict verdict;
+    irp_status status; /* of its findings that are not in the baseline */
+    uint64_t findings[IRP_FATE_COUNT];
+    bool capped;
+    bool incomplete; /* memory ran out, and the rest says nothing */
+    irp_vector text; /* its part of the report */
+    char *key;       /* in the baseline; NULL if there is none, or nothing to record in it */
+    json_t *tally;
+} irp_ruling;
+
+irp_ruling irp_judge_file(const irp_court *court, const irp_candidate *candidate, uint32_t threads);
+void irp_ruling_free(irp_ruling *ruling);
+
+#endif

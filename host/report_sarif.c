@@ -1,0 +1,162 @@
+/* The report as SARIF 2.1.0, a line for each rule and each result. */
+#include <stdlib.h>
+
+#include "format/records.h"
+#include "host/paths.h"
+#include "host/report.h"
+
+#define SCHEMA "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+#define URI_SAFE "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~/"
+
+static json_t *rule_object(const irp_rule_info *rule) {
+    return json_pack("{ss s{ss} s{ss} s{ss++} s{ss}}", "id", rule->id, "shortDescription", "text",
+                     rule->summary, "fullDescription", "text", rule->advice, "help", "text", rule->summary,
+                     " ", rule->advice, "defaultConfiguration", "level",
+                     rule->status == IRP_OK ? "warning" : "error");
+}
+
+static bool begin(const irp_report *report, FILE *out) {
+    (void)report;
+    irp_show(out,
+             "{\"version\": \"2.1.0\", \"$schema\": \"" SCHEMA "\", \"runs\": [{\n\"tool\": {\"driver\": "
+             "{\"name\": \"irvalidate\", \"semanticVersion\": \"" IRP_VERSION "\", \"rules\": [");
+    for (size_t i = 0; i < IRP_RULE_COUNT; i++) {
+        irp_show(out, "%s\n  ", i ? "," : "");
+        if (!irp_json_print(rule_object(irp_rule_at(i)), out)) return false;
+    }
+    irp_show(out, "\n]}},\n\"results\": [");
+    return true;
+}
+
+/* Closes the page, and gives its text. */
+static json_t *page_string(irp_page *page) {
+    json_t *string = irp_page_close(page) ? irp_json_message(irp_vector_span(&page->text)) : NULL;
+    irp_vector_free(irp_heap(), &page->text);
+    return string;
+}
+
+static json_t *encoded(const char *scheme, const char *path) {
+    irp_page page;
+    if (!irp_page_open(&page)) return NULL;
+    irp_show(page.out, "%s", scheme);
+    for (; *path; path++) irp_show(page.out, strchr(URI_SAFE, *path) ? "%c" : "%%%02X", (unsigned char)*path);
+    return page_string(&page);
+}
+
+/* From the working folder, which code scanning takes for the repository's root. */
+static json_t *uri_of(const char *path) {
+    char *here = realpath(".", NULL), *name = here ? irp_path_resolved(here, path) : NULL;
+    bool outside = name && strncmp(name, "../", 3) == 0;
+    if (outside) {
+        free(name);
+        name = irp_path_resolved("/", path);
+    }
+    json_t *uri = name ? encoded(outside ? "file:///" : "", name) : NULL;
+    free(name);
+    free(here);
+    return uri;
+}
+
+/* In a SARIF message, "{0}" is a placeholder and "[text](target)" a link. A model's names must be neither. */
+static json_t *as_plain_text(irp_span text) {
+    irp_page page;
+    if (!irp_page_open(&page)) return NULL;
+    for (size_t i = 0; i < text.len; i++) {
+        uint8_t byte = irp_span_u8(text, i);
+        if (byte == '(' && i > 0 && irp_span_u8(text, i - 1) == ']')
+            irp_show(page.out, "\\x28");
+        else
+            (void)fputc(byte, page.out);
+        if (byte == '{' || byte == '}') (void)fputc(byte, page.out);
+    }
+    return page_string(&page);
+}
+
+/* Viewers show no logical locations, so the message repeats the place. */
+static json_t *message_of(const irp_finding *finding) {
+    irp_page page;
+    if (!irp_page_open(&page)) return NULL;
+    if (finding->status != IRP_OK && finding->status != IRP_INVALID) irp_show(page.out, "could not check: ");
+    irp_show_place(page.out, &finding->place);
+    irp_show(page.out, "%s", finding->message);
+    json_t *text = irp_page_close(&page) ? as_plain_text(irp_vector_span(&page.text)) : NULL;
+    irp_vector_free(irp_heap(), &page.text);
+    return irp_json_with(json_object(), "text", text);
+}
+
+static json_t *and_logical(json_t *list, const char *kind, uint32_t index, irp_span name) {
+    if (index == IRP_NONE && name.len == 0) return list;
+    char number[32];
+    (void)snprintf(number, sizeof number, "%s %" PRIu32, kind, index);
+    json_t *location = json_pack("{ss}", "kind", kind);
+    return irp_json_and(list,
+                        irp_json_with(location, "name", irp_json_name(name.len ? name : irp_str(number))));
+}
+
+/* A model has no lines, but GitHub requires one. */
+static json_t *location_of(json_t *uri, const irp_place *place) {
+    json_t *logical = and_logical(json_array(), "graph", place->graph, place->graph_name);
+    logical = and_logical(logical, "node", place->node, place->node_name);
+    logical = and_logical(logical, "tensor", place->tensor, place->tensor_name);
+    json_t *location = json_pack("{s{s{sO} s{si}}}", "physicalLocation", "artifactLocation", "uri", uri,
+                                 "region", "startLine", 1);
+    return irp_json_with(location, "logicalLocations", logical);
+}
+
+/* GitHub reads only the first key. Left to itself, it would hash line 1, and so merge a file's results. */
+static json_t *fingerprints_of(const irp_listed_finding *listed) {
+    char text[48];
+    (void)snprintf(text, sizeof text, "%016" PRIx64 ":%" PRIu64, irp_checksum(irp_str(listed->identity)),
+                   listed->instance);
+    return json_pack("{ss ss}", "primaryLocationLineHash", text, "irpackFinding/v1", text);
+}
+
+/* If one result of a run has these, all must. */
+static json_t *with_baseline(json_t *result, bool baselined) {
+    result = irp_json_with(result, "baselineState", json_string(baselined ? "unchanged" : "new"));
+    return irp_json_with(
+        result, "suppressions",
+        baselined ? json_pack("[{ss ss}]", "kind", "external", "justification", "It is in the baseline.")
+                  : json_array());
+}
+
+static void print_result(irp_report_part *part, const irp_listed_finding *listed) {
+    const irp_finding *finding = &listed->finding;
+    irp_show(part->out, "%s\n  ", part->pending ? "," : "");
+    if (!part->pending) part->pending = uri_of(part->path);
+    json_t *result = json_pack("{ss si ss}", "ruleId", finding->rule, "ruleIndex", (int)listed->rule, "level",
+                               irp_severity_name(finding->severity));
+    result = irp_json_with(result, "message", message_of(finding));
+    result = irp_json_with(result, "locations",
+                           irp_json_and(json_array(), location_of(part->pending, &finding->place)));
+    result = irp_json_with(result, "partialFingerprints", fingerprints_of(listed));
+    if (part->report->baseline) result = with_baseline(result, listed->baselined);
+    result = irp_json_with(result, "properties",
+                           irp_json_with(json_object(), "place", irp_json_place(&finding->place)));
+    if (!irp_json_print(result, part->out)) part->incomplete = true;
+}
+
+static json_t *and_notification(json_t *list, uint64_t files, const char *what) {
+    char text[96];
+    (void)snprintf(text, sizeof text, "Files that %s: %" PRIu64 ".", what, files);
+    return files ? irp_json_and(list, json_pack("{ss s{ss}}", "level", "warning", "message", "text", text))
+                 : list;
+}
+
+/* A file that could not be checked is a result. The run still counts as successful, so that a consumer has no
+ * cause to discard the other results. */
+static bool finish(const irp_report *report, FILE *out) {
+    json_t *notes =
+        and_notification(json_array(), report->files[IRP_VERDICT_UNKNOWN], "could not be checked");
+    notes = and_notification(notes, report->capped_files, "have more findings than are listed");
+    json_t *invocation =
+        irp_json_with(json_pack("{sb}", "executionSuccessful", true), "toolExecutionNotifications", notes);
+    irp_show(out, "\n],\n\"invocations\": [");
+    if (!irp_json_print(invocation, out)) return false;
+    irp_show(out, "],\n\"properties\": {\"summary\": ");
+    if (!irp_json_print(irp_json_summary(report), out)) return false;
+    irp_show(out, "}\n}]}\n");
+    return true;
+}
+
+const irp_report_style irp_sarif_style = {begin, print_result, NULL, finish, ",", true};

@@ -1,0 +1,120 @@
+#include "host/scan.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <search.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "host/formats.h"
+
+enum { LARGE_BYTES = 1 << 20 };
+
+#define CANNOT_SEARCH "cannot search the folder"
+
+typedef struct {
+    irp_scan *scan;
+    void *folders; /* a search tree of the identities seen: links may reach a folder by many ways */
+} walk;
+
+typedef struct {
+    uint64_t device, inode;
+} identity;
+
+static void add(irp_scan *scan, const char *path, irp_candidate candidate) {
+    candidate.path = strdup(path);
+    if (candidate.path && irp_vector_append(irp_heap(), &scan->candidates, IRP_BYTES_OF(candidate))) return;
+    free(candidate.path);
+    scan->out_of_memory = true;
+}
+
+static bool is_excluded(irp_scan *scan, const char *path, bool is_folder) {
+    bool excluded;
+    if (!irp_config_excludes(scan->config, path, is_folder, &excluded)) scan->out_of_memory = true;
+    scan->excluded += excluded;
+    return excluded;
+}
+
+static void add_found(irp_scan *scan, const char *path, irp_candidate candidate) {
+    if (!is_excluded(scan, path, false)) add(scan, path, candidate);
+}
+
+static int compare_names(const FTSENT **a, const FTSENT **b) {
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static int compare_identities(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(identity));
+}
+
+static bool is_first_visit(walk *w, const FTSENT *folder) {
+    identity *key = malloc(sizeof *key);
+    if (key) *key = (identity){folder->fts_statp->st_dev, folder->fts_statp->st_ino};
+    identity **kept = key ? tsearch(key, &w->folders, compare_identities) : NULL;
+    if (kept && *kept == key) return true;
+    if (!kept) w->scan->out_of_memory = true;
+    free(key);
+    return false;
+}
+
+static void visit_file(irp_scan *scan, const FTSENT *entry) {
+    if (!irp_has_model_extension(entry->fts_name)) return;
+    irp_candidate file = {.is_large = entry->fts_info == FTS_F && entry->fts_statp->st_size >= LARGE_BYTES};
+    /* Reading it might never end. */
+    if (entry->fts_info == FTS_DEFAULT) file.problem = "this is a pipe, a socket or a device, not a file";
+    add_found(scan, entry->fts_path, file);
+}
+
+static void visit(walk *w, FTS *tree, FTSENT *entry) {
+    const char *path = entry->fts_path;
+    switch (entry->fts_info) {
+    case FTS_D:
+        if (is_excluded(w->scan, path, true) || !is_first_visit(w, entry))
+            (void)fts_set(tree, entry, FTS_SKIP);
+        break;
+    case FTS_DP:
+    case FTS_DC: break;
+    case FTS_DNR:
+    case FTS_ERR: add_found(w->scan, path, (irp_candidate){NULL, CANNOT_SEARCH, entry->fts_errno}); break;
+    case FTS_NS: /* unless it leads nowhere, it may be a folder of models */
+        if (entry->fts_errno == ENOENT || entry->fts_errno == ELOOP)
+            visit_file(w->scan, entry);
+        else
+            add_found(w->scan, path, (irp_candidate){NULL, "cannot open", entry->fts_errno});
+        break;
+    default: visit_file(w->scan, entry);
+    }
+}
+
+static void scan_folder(irp_scan *scan, const char *path) {
+    walk w = {scan};
+    uint64_t before = scan->candidates.len + scan->excluded;
+    /* fts_open copies the path, and only its type is not const. */
+    FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, compare_names);
+    for (FTSENT *entry; tree && (entry = fts_read(tree));) visit(&w, tree, entry);
+    if (errno)
+        add(scan, path, (irp_candidate){NULL, CANNOT_SEARCH, errno}); /* fts_read clears it at the end */
+    if (scan->candidates.len + scan->excluded == before)
+        add(scan, path, (irp_candidate){NULL, "no file in the folder has a model's extension"});
+    if (tree) (void)fts_close(tree);
+    tdestroy(w.folders, free);
+}
+
+void irp_scan_path(irp_scan *scan, const char *path) {
+    struct stat status;
+    bool exists = strcmp(path, "-") != 0 && stat(path, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode)) {
+        scan->has_folder = true;
+        scan_folder(scan, path);
+    } else if (!scan->force_exclude || !is_excluded(scan, path, false)) {
+        add(scan, path,
+            (irp_candidate){.is_large =
+                                !exists || !S_ISREG(status.st_mode) || status.st_size >= LARGE_BYTES});
+    }
+}
+
+void irp_scan_free(irp_scan *scan) {
+    for (size_t i = 0; i < IRP_ITEM_COUNT(scan->candidates, irp_candidate); i++)
+        free(IRP_ITEMS(scan->candidates, irp_candidate)[i].path);
+    irp_vector_free(irp_heap(), &scan->candidates);
+}

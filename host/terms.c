@@ -1,0 +1,76 @@
+#include "host/terms.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static bool same_subject(const irp_binding *a, const irp_binding *b) {
+    return (a->rank == IRP_BIND_DIMENSION) == (b->rank == IRP_BIND_DIMENSION) &&
+           irp_span_equal(a->name, b->name);
+}
+
+static bool binds(const irp_terms *terms, const irp_binding *subject) {
+    for (size_t i = 0; i < IRP_ITEM_COUNT(terms->bindings, irp_binding); i++)
+        if (same_subject(&IRP_ITEMS(terms->bindings, irp_binding)[i], subject)) return true;
+    return false;
+}
+
+bool irp_terms_overlay(irp_terms *terms, const irp_terms *over) {
+    terms->switches = (terms->switches & ~over->given) | over->switches;
+    if (over->given & IRP_TERM_OPERATORS) {
+        terms->operators = over->operators;
+        terms->operator_count = over->operator_count;
+    }
+    if (over->given & IRP_TERM_MAX_MEMORY) terms->max_memory = over->max_memory;
+    for (size_t rule = 0; rule < IRP_RULE_COUNT; rule++)
+        terms->ignored[rule] =
+            over->ignored[rule] || (terms->ignored[rule] && !(over->given & IRP_TERM_IGNORED));
+    irp_binding *bindings = IRP_ITEMS(terms->bindings, irp_binding);
+    size_t kept = 0;
+    for (size_t i = 0; i < IRP_ITEM_COUNT(terms->bindings, irp_binding); i++)
+        if (!binds(over, &bindings[i])) bindings[kept++] = bindings[i];
+    terms->bindings.len = kept * sizeof *bindings;
+    return irp_vector_append(irp_heap(), &terms->bindings, irp_vector_span(&over->bindings));
+}
+
+irp_rule irp_find_rule(const char *id) {
+    size_t rule = 0;
+    while (rule < IRP_RULE_COUNT && strcasecmp(irp_rule_at(rule)->id, id) != 0) rule++;
+    return (irp_rule)rule;
+}
+
+bool irp_is_policy_rule(irp_rule rule) {
+    return irp_rule_at(rule)->id[0] == 'P';
+}
+
+/* The errors that irp_advise also reports as warnings, for habits of mainstream exporters. */
+static bool has_mild_form(irp_rule rule) {
+    return rule == IRP_RULE_SECTION_KNOWN || rule == IRP_RULE_LAYOUT || rule == IRP_RULE_CHANNELS ||
+           rule == IRP_RULE_QUANT_FIT || rule == IRP_RULE_KERNEL_SCALE;
+}
+
+const char *irp_terms_ignore(irp_terms *terms, const char *id) {
+    irp_rule rule = irp_find_rule(id);
+    if (rule == IRP_RULE_COUNT) return "is no rule";
+    if (irp_rule_at(rule)->status != IRP_OK && !irp_is_policy_rule(rule) && !has_mild_form(rule))
+        return "is an error, and only warnings and policy can be ignored; a baseline can hold known errors";
+    terms->ignored[rule] = true;
+    return NULL;
+}
+
+bool irp_parse_size(const char *text, uint64_t *bytes) {
+    static const char *const units[][2] = {{"", "B"}, {"K", "KiB"}, {"M", "MiB"}, {"G", "GiB"}};
+    if (strspn(text, "0123456789") == 0) return false;
+    char *unit;
+    errno = 0;
+    uint64_t count = strtoull(text, &unit, 10);
+    if (errno) return false;
+    unit += strspn(unit, " ");
+    for (unsigned u = 0; u < IRP_COUNT(units); u++) {
+        if (strcasecmp(unit, units[u][0]) != 0 && strcasecmp(unit, units[u][1]) != 0) continue;
+        if (count > UINT64_MAX >> 10 * u) return false;
+        *bytes = count << 10 * u;
+        return true;
+    }
+    return false;
+}
