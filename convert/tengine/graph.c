@@ -187,7 +187,7 @@ static void add_inputs(tg_import *import, irp_vector *ports) {
         const tg_node *node = port_node(import, import->inputs, i, "input");
         if (node && !node->is_faulty) add_input(import, node, ports);
     }
-    bool is_list_sound = errors == import->ck->count[IRP_ERROR];
+    bool is_list_sound = errors == import->ck->count[IRP_ERROR] && !import->builder->failure;
     for (uint32_t n = 0; n < import->node_count; n++) {
         tg_node *node = &import->nodes[n];
         if (node->is_faulty || !is_op(node, TG_OP_INPUT)) continue;
