@@ -1,6 +1,7 @@
 /* Generated C is compiled and run on literal values. The first tests are defects of MNN's code generator. */
 #include <stdlib.h>
 
+#include "executor/codegen/generator.h"
 #include "tests/support/json_model.h"
 #include "tests/support/scratch.h"
 
@@ -158,6 +159,28 @@ TEST(a_source_does_not_compile_beside_another_models_header) {
     assert_int_equal(shell("mv old.h model.h && cc -c model.c 2>&1 | grep -q 'for another model'"), 0);
 }
 
+static void the_status_is_that_of_the_first_finding(void **state) {
+    (void)state;
+    json_model loaded;
+    assert_int_equal(json_model_load(&loaded,
+                                     MODEL("'x'", "'y'",
+                                           PORT("x", "f32", "2, 2") ", " DATA("s", "i64", "2", "4, 20000000"),
+                                           NODE("Resize", "'x', null, null, 's'", "y")),
+                                     IRP_ALLOW_ALL),
+                     IRP_OK);
+    irp_status status = IRP_NO_MEMORY;
+    for (size_t refuse = 1; status == IRP_NO_MEMORY; refuse++) {
+        fixture_heap heap = {.refuse = refuse};
+        irp_allocator allocator = fixture_allocator(&heap);
+        irp_checker ck = irp_checker_make(NULL);
+        irp_vector header = {0}, source = {0};
+        status = irp_c_generate(&ck, &loaded.model, &(irp_codegen){sizeof(irp_codegen), "m"}, &allocator,
+                                &header, &source);
+        assert_int_equal(status, heap.requests >= refuse ? IRP_NO_MEMORY : IRP_LIMIT);
+    }
+    json_model_free(&loaded);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_raster_region_is_checked_against_its_tensors),
@@ -172,6 +195,7 @@ int main(void) {
         SCRATCH_TEST(the_padding_of_a_convolution_is_multiplied_too),
         SCRATCH_TEST(names_never_become_code),
         SCRATCH_TEST(a_source_does_not_compile_beside_another_models_header),
+        cmocka_unit_test(the_status_is_that_of_the_first_finding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -229,5 +229,5 @@ irp_status irp_c_generate(irp_checker *ck, const irp_model *model, const irp_cod
     for (uint32_t t = 0; t < g.graph.tensor_count; t++) irp_vector_free(allocator, &g.tensor[t].bytes);
     irp_vector *all[] = {&tensors, &g.run, &g.steps, &g.uses, &g.functions, &g.body};
     for (size_t i = 0; i < IRP_COUNT(all); i++) irp_vector_free(allocator, all[i]);
-    return status;
+    return status == IRP_OK ? IRP_OK : g.ck.status; /* text may have run out of memory before a refusal */
 }

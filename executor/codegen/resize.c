@@ -80,7 +80,7 @@ static void write_table(irp_generator *g, int a, const irp_resize_axis *axis, in
         bool outside =
             choice(g, IRP_RESIZE_COORDINATES) == IRP_MAP_CROP && !(x >= 0 && x <= (double)(axis->input - 1));
         irp_c_print(g, &g->body, "         {");
-        for (int64_t k = 0; k < taps; k++) {
+        for (int64_t k = 0; k < taps && irp_c_going(g); k++) {
             double index = first + (double)k;
             irp_c_print(g, &g->body, "%s{" NUM "%s%s}", k ? ", " : "", outside ? -1 : clamped(axis, index),
                         side > 0 ? ", " : "", side > 0 ? irp_c_real(weight(g, axis, index, x)).text : "");
