@@ -31,7 +31,7 @@ void fuzz_check_codegen(const fuzz_trial *trial, fuzz_dice dice) {
     irp_options options = fuzz_collect_any(&seen, 0);
     irp_checker ck = irp_checker_make(&options);
     fixture_heap heap = {0};
-    irp_allocator allocator = fuzz_allocator(&heap);
+    irp_allocator allocator = fuzz_tight_allocator(&heap);
     irp_vector header = {0}, source = {0};
     irp_status status = irp_c_generate(&ck, trial->model, &settings, &allocator, &header, &source);
     FUZZ_ASSERT(status == seen.status && (status == IRP_MISUSE) == (misuse <= 1) && status != IRP_IO);

@@ -113,6 +113,16 @@ void fuzz_check_layouts(const fuzz_trial *trial, fuzz_dice dice) {
     }
 }
 
+/* Binding refuses to copy such a subgraph for two callers. */
+static bool has_inner_variable(const irp_model *model) {
+    irp_graph graph;
+    irp_tensor tensor;
+    for (uint32_t g = 0; g + 1 < model->graph_count && irp_get_graph(model, g, &graph); g++)
+        for (uint32_t t = 0; irp_get_tensor(&graph, t, &tensor); t++)
+            if (tensor.role == IRP_ROLE_VARIABLE) return true;
+    return false;
+}
+
 /* Binding sees more than a run does: other branches, other entries, and the names of inner dimensions. */
 void fuzz_check_binding(const fuzz_trial *trial, fuzz_dice dice) {
     const irp_model *model = trial->model;
@@ -128,7 +138,7 @@ void fuzz_check_binding(const fuzz_trial *trial, fuzz_dice dice) {
     irp_model bound;
     irp_status status = irp_bind(model, builder, &options, &bound);
     FUZZ_ASSERT(status == seen.status && (status == IRP_OK) == (bound.graph_count > 0));
-    FUZZ_ASSERT(status != IRP_MISUSE || model->entry_count > 1);
+    FUZZ_ASSERT(status != IRP_MISUSE || model->entry_count > 1 || has_inner_variable(model));
     FUZZ_ASSERT(status != IRP_INVALID || !(trial->outputs && sees_no_more));
     if (status == IRP_OK && model->entry_count == 1)
         check_rebuilt(trial, &bound, trial->outputs && sees_no_more);

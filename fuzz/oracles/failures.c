@@ -106,7 +106,7 @@ static irp_status try_job(job *work, attempt *a, fuzz_source *source, mishap kin
     *a = (attempt){a->trial,
                    a->layout,
                    a->model,
-                   fuzz_allocator(&heap),
+                   fuzz_tight_allocator(&heap),
                    fuzz_collect_any(&seen, IRP_ALLOW_ALL),
                    {write_at, a},
                    .refused_write = kind == WRITE ? refuse : 0};

@@ -8,7 +8,7 @@
 #include "validator/validate.h"
 
 /* So that an input which asks for too much tests the failure paths. */
-enum { HEAP_BUDGET = 32 << 20, RULE_SLOTS = 26 * 1000 };
+enum { HEAP_BUDGET = 32 << 20, TIGHT_BUDGET = 1 << 20, RULE_SLOTS = 26 * 1000 };
 
 static bool verbose, thorough, is_rule[RULE_SLOTS];
 
@@ -110,16 +110,27 @@ void fuzz_spread(uint32_t threads, unsigned count, irp_task *task, void *context
     while (count-- > 0) task(context, count);
 }
 
-FUZZ_UNTRACED static void *resize_within_budget(void *context, void *block, size_t old_size,
-                                                size_t new_size) {
-    fixture_heap *heap = context;
+FUZZ_UNTRACED static void *resize_within(size_t budget, fixture_heap *heap, void *block, size_t old_size,
+                                         size_t new_size) {
     FUZZ_ASSERT(old_size <= heap->live_bytes);
-    if (new_size > HEAP_BUDGET - (heap->live_bytes - old_size)) return NULL;
+    if (new_size > budget - (heap->live_bytes - old_size)) return NULL;
     return fixture_allocator(heap).resize(heap, block, old_size, new_size);
 }
 
+static void *resize_amply(void *heap, void *block, size_t old_size, size_t new_size) {
+    return resize_within(HEAP_BUDGET, heap, block, old_size, new_size);
+}
+
+static void *resize_tightly(void *heap, void *block, size_t old_size, size_t new_size) {
+    return resize_within(TIGHT_BUDGET, heap, block, old_size, new_size);
+}
+
 irp_allocator fuzz_allocator(fixture_heap *heap) {
-    return (irp_allocator){resize_within_budget, heap};
+    return (irp_allocator){resize_amply, heap};
+}
+
+irp_allocator fuzz_tight_allocator(fixture_heap *heap) {
+    return (irp_allocator){resize_tightly, heap};
 }
 
 irp_span fuzz_write_irp(const irp_model *model) {

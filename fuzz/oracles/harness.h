@@ -57,6 +57,8 @@ irp_spreader fuzz_spread;
 
 /* Keeps accounts in *heap, and refuses to hold more than 32 MiB. */
 irp_allocator fuzz_allocator(fixture_heap *heap);
+/* The same with 1 MiB, for a job that would take long to fill more. */
+irp_allocator fuzz_tight_allocator(fixture_heap *heap);
 /* A block of exactly `len` bytes, so that ASan sees a read past the end. */
 irp_span fuzz_write_irp(const irp_model *model);
 void fuzz_free(irp_span bytes);
