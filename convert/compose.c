@@ -98,12 +98,18 @@ uint32_t irp_compose_cast(irp_composer *c, uint32_t tensor, unsigned element) {
     return irp_compose(c, IRP_STEP(CAST, IRP_OF(tensor), {{"to", element}}));
 }
 
+/* The value may come from a file, and C leaves the conversion of one that does not fit undefined. */
+static int64_t whole_part(float value) {
+    if (value >= -0x1p63F && value < 0x1p63F) return (int64_t)value;
+    return value > 0 ? INT64_MAX : value < 0 ? INT64_MIN : 0;
+}
+
 uint32_t irp_compose_scalar(irp_composer *c, unsigned element, float value) {
     if (!is_working(c)) return IRP_NONE;
     bool whole = irp_element_in(element, IRP_INTEGERS | IRP_T(BOOL));
     irp_type type = {.element = (uint8_t)(whole ? element : IRP_F32)};
     uint8_t bytes[8];
-    irp_store(bytes, whole ? (uint64_t)(int64_t)value : irp_f32_bits(value), 8);
+    irp_store(bytes, whole ? (uint64_t)whole_part(value) : irp_f32_bits(value), 8);
     uint32_t scalar =
         irp_add_constant(c->draft, IRP_EMPTY, &type, (irp_span){bytes, irp_element_bits(type.element) / 8});
     return irp_element_in(element, IRP_FLOATS) ? irp_compose_cast(c, scalar, element) : scalar;

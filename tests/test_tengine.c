@@ -70,6 +70,16 @@ TEST(operators_compute_the_shapes_that_are_declared) {
     expect_with(word(file.tensor[10] + 8) + 12, 4, 2, "X010");
 }
 
+/* Its reciprocal becomes a constant of the statistics' type. */
+TEST(a_tiny_rescale_factor_for_integer_statistics_is_only_a_type_error) {
+    enum { TINY = 1, DATA_TYPE = 28, INT32 = 4 };
+    const tengine_node nodes[] = {TENGINE_INPUT(1, 2, 3, 4),
+                                  TENGINE_CONST(2),
+                                  {1, -1, 5, {0, 1, 1, 1, 1}, {1, 2, 3, 4}, 3, {TINY, 0, 1}}};
+    WRITE(TMFILE, nodes);
+    expect_with(file.tensor[1] + DATA_TYPE, 4, INT32, "O007");
+}
+
 TEST(pack_a_list_of_two_operands_is_reported_as_lost) {
     const tengine_node nodes[] = {TENGINE_INPUT(1, 2),
                                   TENGINE_CONST(1, 2),
@@ -214,6 +224,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_framings_are_recognised_and_proved_whatever_their_padding),
         cmocka_unit_test(operators_compute_the_shapes_that_are_declared),
+        cmocka_unit_test(a_tiny_rescale_factor_for_integer_statistics_is_only_a_type_error),
         cmocka_unit_test(pack_a_list_of_two_operands_is_reported_as_lost),
         cmocka_unit_test(pack_consumers_after_the_fourth_are_reported_as_junk),
         cmocka_unit_test(pack_parameter_arrays_are_reported_as_lost),
