@@ -4,7 +4,6 @@
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
     size_t length = 0;
-    if (random_below(&seed, 8) != 0)
-        length = LLVMFuzzerCustomCrossOver(data, size, data, size, data, max_size, seed);
+    if (!one_in(&seed, 12)) length = LLVMFuzzerCustomCrossOver(data, size, data, size, data, max_size, seed);
     return length ? length : LLVMFuzzerMutate(data, size, max_size);
 }

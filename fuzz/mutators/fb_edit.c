@@ -172,7 +172,7 @@ static void change_vector(const fb_format *format, fb_node *root, site s, unsign
 static void change_list(site s, unsigned *seed) {
     fb_value *list = value_at(s);
     if (list->count == 0 || one_in(seed, 8)) {
-        fb_node *added = fb_append(s.table, field_at(s)->name);
+        fb_node *added = fb_add_item(s.table, field_at(s)->name);
         if (added->type) *added = *filled_table(added->type, NULL, seed);
         return;
     }
@@ -223,10 +223,10 @@ static bool borrow_field(site s, fb_node *donor, unsigned *seed) {
 static irp_span changed_file(const mutation *job) {
     const fb_format *format = job->context;
     unsigned seed = job->seed;
-    fb_node *root = fb_decode(job->file, format->schema);
+    fb_node *root = fb_decode_tree(job->file, format->schema);
     if (!root) return IRP_EMPTY;
     if (job->donor) {
-        fb_node *donor = fb_decode(*job->donor, format->schema);
+        fb_node *donor = fb_decode_tree(*job->donor, format->schema);
         if (!donor || !borrow_field(choose_site(root, NULL, &seed), donor, &seed)) return IRP_EMPTY;
     } else if (one_in(&seed, 5)) {
         do format->change_operator(root, &seed);
@@ -234,7 +234,7 @@ static irp_span changed_file(const mutation *job) {
     } else {
         change_field(format, root, choose_site(root, NULL, &seed), &seed);
     }
-    return fb_encode(root, format->schema, job->max_size);
+    return fb_encode_tree(root, format->schema, job->max_size);
 }
 
 size_t fb_mutate(const fb_format *format, uint8_t *data, size_t size, size_t max_size, unsigned seed) {

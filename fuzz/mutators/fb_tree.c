@@ -57,7 +57,7 @@ static fb_node *decode_table(irp_fb_table source, const irp_fb_type *type) {
     return table;
 }
 
-fb_node *fb_decode(irp_span file, const irp_fb_schema *schema) {
+fb_node *fb_decode_tree(irp_span file, const irp_fb_schema *schema) {
     irp_checker quiet = irp_checker_make(NULL);
     irp_fb_table root;
     if (irp_fb_verify(&(irp_input){.bytes = file}, &quiet, schema, &root) != IRP_OK) return NULL;
@@ -111,9 +111,10 @@ static size_t encode_node(encoder *e, const fb_node *node) {
     for (size_t f = 0; f < count; f++) {
         const irp_fb_field *field = &node->type->fields[f];
         if (!node->values[f].present) continue;
-        size_t at = reserve(e, field->size, 0, field->alignment);
+        bool is_inline = field->kind == IRP_FB_INLINE;
+        size_t at = is_inline ? reserve(e, field->size, 0, field->alignment) : reserve(e, 4, 0, 4);
         irp_store(e->bytes.bytes + vtable + VTABLE_HEAD + 2 * f, at - table, 2);
-        if (field->kind == IRP_FB_INLINE) memcpy(e->bytes.bytes + at, node->values[f].bytes.ptr, field->size);
+        if (is_inline) memcpy(e->bytes.bytes + at, node->values[f].bytes.ptr, field->size);
     }
     irp_store(e->bytes.bytes + vtable, VTABLE_HEAD + 2 * count, 2);
     irp_store(e->bytes.bytes + vtable + 2, e->bytes.len - table, 2);
@@ -127,7 +128,7 @@ static size_t encode_node(encoder *e, const fb_node *node) {
     return table;
 }
 
-irp_span fb_encode(const fb_node *root, const irp_fb_schema *schema, size_t max_size) {
+irp_span fb_encode_tree(const fb_node *root, const irp_fb_schema *schema, size_t max_size) {
     encoder e = {.max_size = max_size};
     reserve(&e, 8, 0, 4);
     if (schema->identifier) memcpy(e.bytes.bytes + 4, schema->identifier, 4);
@@ -162,7 +163,7 @@ fb_node *fb_item(const fb_node *table, const char *name, uint64_t index) {
     return index < list->count ? list->items[index] : NULL;
 }
 
-fb_node *fb_append(fb_node *table, const char *name) {
+fb_node *fb_add_item(fb_node *table, const char *name) {
     fb_value *list = fb_find(table, name);
     unsigned field = (unsigned)(list - table->values);
     fb_node *item = table->type->fields[field].kind == IRP_FB_STRINGS

@@ -22,8 +22,8 @@ struct fb_node {
 };
 
 /* NULL if the verifier refuses the file. */
-fb_node *fb_decode(irp_span file, const irp_fb_schema *schema);
-irp_span fb_encode(const fb_node *root, const irp_fb_schema *schema, size_t max_size);
+fb_node *fb_decode_tree(irp_span file, const irp_fb_schema *schema);
+irp_span fb_encode_tree(const fb_node *root, const irp_fb_schema *schema, size_t max_size);
 
 /* A table with no field present. `type` is NULL for a union's member of a later schema. */
 fb_node *fb_new_table(const irp_fb_type *type);
@@ -41,6 +41,6 @@ void fb_set_bytes(fb_node *table, const char *name, irp_span bytes);
 /* NULL past the end. */
 fb_node *fb_item(const fb_node *table, const char *name, uint64_t index);
 /* Adds an empty table or string to a list. */
-fb_node *fb_append(fb_node *table, const char *name);
+fb_node *fb_add_item(fb_node *table, const char *name);
 
 #endif

@@ -18,13 +18,13 @@ static void set_type(fb_node *op, int32_t type, unsigned *seed) {
 
 static void add_operand(fb_node *net, fb_node *op, unsigned *seed) {
     uint32_t index = fb_find(net, "tensorName")->count;
-    fb_append(net, "tensorName")->text = arena_number('A' + index, 1);
+    fb_add_item(net, "tensorName")->text = arena_number('A' + index, 1);
     fb_put_index(op, "inputIndexes", index, seed);
-    fb_node *source = fb_append(net, "oplists");
+    fb_node *source = fb_add_item(net, "oplists");
     fb_set_number(source, "type", OP_CONST);
     fb_set_number(source, "main_type", parameters_tag("Blob"));
     fb_set_bytes(source, "outputIndexes", arena_number(index, 4));
-    fb_node *blob = fb_append(source, "main");
+    fb_node *blob = fb_add_item(source, "main");
     fb_constant constant = fb_random_constant(seed);
     fb_set_bytes(blob, "dims", constant.dims);
     fb_set_number(blob, "dataType", constant.is_f32 ? MNN_DT_FLOAT : DT_INT32);

@@ -7,7 +7,7 @@ enum { TYPE_INT32 = 34, TYPE_FLOAT32 = 43 };
 static void add_operand(fb_node *model, fb_node *node, unsigned *seed) {
     fb_constant constant = fb_random_constant(seed);
     fb_put_index(node, "inputIndex", fb_find(model, "allTensors")->count, seed);
-    fb_node *tensor = fb_append(model, "allTensors");
+    fb_node *tensor = fb_add_item(model, "allTensors");
     fb_set_number(tensor, "dataType", constant.is_f32 ? TYPE_FLOAT32 : TYPE_INT32);
     fb_set_bytes(tensor, "dims", constant.dims);
     fb_set_bytes(tensor, "data", constant.data);

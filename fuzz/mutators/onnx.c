@@ -29,12 +29,14 @@ static bool choose_field(unsigned *seed, irp_span message, choice *out) {
     return total > 0;
 }
 
-/* A field of `donor` with this number, or any field if the number is 0; else an empty one. */
-static choice find_field(unsigned *seed, irp_span donor, uint32_t number) {
+/* A field of `donor` with this one's number and wire type, or any if `like` is NULL; else an empty one. */
+static choice find_field(unsigned *seed, irp_span donor, const irp_pb_field *like) {
     for (unsigned i = 0; i < DONOR_TRIES; i++) {
         choice found;
         for (irp_span message = donor; choose_field(seed, message, &found); message = found.field.bytes)
-            if ((number == 0 || found.field.number == number) && random_below(seed, 3) == 0) return found;
+            if ((!like || (found.field.number == like->number && found.field.wire == like->wire)) &&
+                random_below(seed, 3) == 0)
+                return found;
     }
     return (choice){0};
 }
@@ -72,17 +74,17 @@ static void put_changed_value(irp_vector *out, unsigned *seed, const irp_pb_fiel
 
 /* Writes what takes the chosen field's place. */
 static void put_changed_field(irp_vector *out, unsigned *seed, const choice *chosen, irp_span donor) {
-    uint32_t number = chosen->field.number;
-    switch (random_below(seed, 8)) {
+    const irp_pb_field *field = &chosen->field;
+    switch (random_below(seed, field->wire == IRP_PB_DELIMITED ? 8 : 7)) {
     case 0: break;
-    case 1: put(out, find_field(seed, donor, number).whole); break;
-    case 2: put_delimited(out, number, find_field(seed, donor, 0).field.bytes); break;
+    case 1: put(out, find_field(seed, donor, field).whole); break;
+    case 2:
     case 3:
-    case 4:
         put(out, chosen->whole);
-        put(out, find_field(seed, donor, random_below(seed, 2) ? number : 0).whole);
+        put(out, find_field(seed, donor, one_in(seed, 4) ? NULL : field).whole);
         break;
-    default: put_changed_value(out, seed, &chosen->field);
+    case 7: put_delimited(out, field->number, find_field(seed, donor, NULL).field.bytes); break;
+    default: put_changed_value(out, seed, field);
     }
 }
 
@@ -92,7 +94,7 @@ static bool put_changed_message(irp_vector *out, unsigned *seed, irp_span messag
     if (!choose_field(seed, message, &chosen)) return false;
     irp_vector inner = {0};
     put(out, chosen.before);
-    if (random_below(seed, 8) != 0 && put_changed_message(&inner, seed, chosen.field.bytes, donor))
+    if (!one_in(seed, 12) && put_changed_message(&inner, seed, chosen.field.bytes, donor))
         put_delimited(out, chosen.field.number, irp_vector_span(&inner));
     else
         put_changed_field(out, seed, &chosen, donor);

@@ -8,17 +8,17 @@ enum { TYPE_FLOAT32 = 0, TYPE_INT32 = 2, CODES = 210, CIRCLE_CODES = 10, PLACEHO
 static void add_operand(fb_node *model, fb_node *graph, fb_node *op, unsigned *seed) {
     fb_constant constant = fb_random_constant(seed);
     fb_put_index(op, "inputs", fb_find(graph, "tensors")->count, seed);
-    fb_node *tensor = fb_append(graph, "tensors");
+    fb_node *tensor = fb_add_item(graph, "tensors");
     fb_set_bytes(tensor, "shape", constant.dims);
     fb_set_number(tensor, "type", constant.is_f32 ? TYPE_FLOAT32 : TYPE_INT32);
     fb_set_number(tensor, "buffer", fb_find(model, "buffers")->count);
-    fb_set_bytes(fb_append(model, "buffers"), "data", constant.data);
+    fb_set_bytes(fb_add_item(model, "buffers"), "data", constant.data);
 }
 
 static void change_type(fb_node *model, fb_node *op, unsigned *seed) {
     int32_t code = (int32_t)random_below(seed, CODES + CIRCLE_CODES) - CIRCLE_CODES;
     fb_set_number(op, "opcode_index", fb_find(model, "operator_codes")->count);
-    fb_node *entry = fb_append(model, "operator_codes");
+    fb_node *entry = fb_add_item(model, "operator_codes");
     fb_set_number(entry, "deprecated_builtin_code", (uint64_t)(code < PLACEHOLDER ? code : PLACEHOLDER));
     fb_set_number(entry, "builtin_code", (uint64_t)code);
     fb_set_member(op, "builtin_options", irp_tflite_options_kind(code), seed);
