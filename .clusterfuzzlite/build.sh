@@ -20,7 +20,7 @@ for target in $(list_targets); do
     fuzzer=$OUT/fuzz_$target
     cp "$build/fuzz_$target" "$fuzzer"
     cp "fuzz/targets/$target.dict" "$fuzzer.dict"
-    printf '[libfuzzer]\nmax_len = %d\n' "$max_length" >"$fuzzer.options"
+    printf '[libfuzzer]\nmax_len = %d\nentropic = 0\n' "$max_length" >"$fuzzer.options"
     gather_seeds "$target" "$build/corpus/$target" "$build/seeds"
     rm -f "${fuzzer}_seed_corpus.zip"
     zip -q -j -r "${fuzzer}_seed_corpus.zip" "$build/corpus/$target"

@@ -25,7 +25,8 @@ libfuzzer_build() {
 libfuzzer_fuzz() {
     local options=()
     ((most_runs == 0)) || options=(-runs=$((most_runs + $(find "$corpus" "$run/seeds" | wc -l))))
-    libfuzzer -dict="fuzz/targets/$target.dict" -max_len="$max_length" -max_total_time="$seconds" \
+    # The entropic schedule searches a list for each feature of each run, which takes most of the time here.
+    libfuzzer -entropic=0 -dict="fuzz/targets/$target.dict" -max_len="$max_length" -max_total_time="$seconds" \
         -seed=$((seed ? seed + $1 - 1 : 0)) -print_final_stats=1 "${options[@]}" "${engine_options[@]}" \
         "$corpus" "$run/seeds" && grep -q '^Done [0-9]* runs' "$run/$1.log"
 }
