@@ -19,6 +19,16 @@ endforeach()
 
 target_link_libraries(test_graphs PRIVATE graphs fuzz_oracles)
 
+# Every mutator in one program, so all but ONNX's are renamed.
+foreach(name unpack execute json tflite mnn mslite tengine)
+  set(source ${PROJECT_SOURCE_DIR}/fuzz/mutators/${name}.c)
+  target_sources(test_mutators PRIVATE ${source})
+  set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS
+                              "LLVMFuzzerCustomMutator=mutate_${name};LLVMFuzzerCustomCrossOver=cross_${name}")
+endforeach()
+target_sources(test_mutators PRIVATE ../fuzz/mutators/onnx.c ../fuzz/engines/mutate_bytes.c)
+target_link_libraries(test_mutators PRIVATE fuzz_mutators)
+
 add_executable(layout_paths layout/paths.c)
 target_link_libraries(layout_paths PRIVATE test_support)
 add_test(NAME layout_paths COMMAND layout_paths)
