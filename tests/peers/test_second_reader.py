@@ -71,6 +71,8 @@ def disagreement(file: bytes, report: dict, one_fault: bool) -> str | None:
     if model is None:
         if not errors:
             return None if decided else both
+        if errors == ["C014"] and second.rules == ["C011"]:
+            return None  # An end that is too high passes a limit, where C stops, and makes the next one fall.
         same_verdict = decided or (report["verdict"] == "invalid") == (second.status == "invalid")
         same_cause = errors[0] in second.rules or second.rules[0] in errors
         return None if not one_fault or (same_verdict and same_cause) else both
