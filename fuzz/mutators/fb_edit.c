@@ -9,7 +9,7 @@ typedef struct {
 
 /* A choice among the fields of a tree, or among those that could stand for `like`. */
 typedef struct {
-    unsigned *seed;
+    unsigned seed;
     const site *like;
     site chosen;
     size_t total;
@@ -35,21 +35,20 @@ static void visit(chooser *c, fb_node *table) {
     for (site s = {table, 0}; table->type && s.field < table->type->count; s.field++) {
         size_t weight = weight_of(s, c->like);
         c->total += weight;
-        if (weight && random_below(c->seed, c->total) < weight) c->chosen = s;
+        if (weight && random_below(&c->seed, c->total) < weight) c->chosen = s;
         for (uint32_t i = 0; i < value_at(s)->count; i++) visit(c, value_at(s)->items[i]);
     }
 }
 
 /* Its `table` is NULL if there is none. */
 static site choose_site(fb_node *root, const site *like, unsigned *seed) {
-    chooser c = {seed, like};
+    chooser c = {(unsigned)rand_r(seed), like};
     visit(&c, root);
     return c.chosen;
 }
 
 fb_node *fb_choose_item(const fb_node *table, const char *name, unsigned *seed) {
-    uint32_t count = fb_find(table, name)->count;
-    return count ? fb_item(table, name, random_below(seed, count)) : NULL;
+    return fb_item(table, name, random_below(seed, fb_find(table, name)->count));
 }
 
 static irp_span small_numbers(const irp_fb_field *field, size_t count, unsigned *seed) {
@@ -224,15 +223,16 @@ static irp_span changed_file(const mutation *job) {
     const fb_format *format = job->context;
     unsigned seed = job->seed;
     fb_node *root = fb_decode_tree(job->file, format->schema);
-    if (!root) return IRP_EMPTY;
+    site chosen = root ? choose_site(root, NULL, &seed) : (site){0};
+    if (!chosen.table) return IRP_EMPTY;
     if (job->donor) {
         fb_node *donor = fb_decode_tree(*job->donor, format->schema);
-        if (!donor || !borrow_field(choose_site(root, NULL, &seed), donor, &seed)) return IRP_EMPTY;
+        if (!donor || !borrow_field(chosen, donor, &seed)) return IRP_EMPTY;
     } else if (one_in(&seed, 5)) {
         do format->change_operator(root, &seed);
         while (one_in(&seed, 3));
     } else {
-        change_field(format, root, choose_site(root, NULL, &seed), &seed);
+        change_field(format, root, chosen, &seed);
     }
     return fb_encode_tree(root, format->schema, job->max_size);
 }

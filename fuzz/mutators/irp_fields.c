@@ -42,8 +42,9 @@ static size_t field_offset(const char *fields, size_t count) {
 
 /* `records` is a part of `data`. */
 static void change_record(uint8_t *data, irp_span records, const char *fields, unsigned *seed) {
-    size_t record_bytes = field_offset(fields, strlen(fields)), count = records.len / record_bytes;
-    if (count == 0) return;
+    size_t record_bytes = field_offset(fields, strlen(fields));
+    if (record_bytes == 0 || records.len < record_bytes) return;
+    size_t count = records.len / record_bytes;
     size_t field = random_below(seed, strlen(fields)), offset = field_offset(fields, field);
     size_t at = random_below(seed, count) * record_bytes + offset;
     size_t other = random_below(seed, count) * record_bytes + offset;

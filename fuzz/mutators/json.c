@@ -70,7 +70,7 @@ static void change(unsigned *seed, json_t *root, json_t *donor) {
 }
 
 static json_t *choose_item(unsigned *seed, json_t *array) {
-    return json_array_size(array) ? json_array_get(array, random_below(seed, json_array_size(array))) : NULL;
+    return json_array_get(array, random_below(seed, json_array_size(array)));
 }
 
 static json_t *attribute_value(unsigned *seed, const irp_attribute_spec *spec) {

@@ -23,8 +23,9 @@ static inline size_t deliver(irp_span result, uint8_t *out, size_t max_size) {
     return result.len;
 }
 
+/* 0 if the bound is. */
 static inline size_t random_below(unsigned *seed, size_t bound) {
-    return (size_t)rand_r(seed) % bound;
+    return bound ? (size_t)rand_r(seed) % bound : 0;
 }
 
 static inline bool one_in(unsigned *seed, size_t odds) {

@@ -102,7 +102,7 @@ static void put_node(editor *e, irp_span node) {
     }
     if (e->row) irp_pb_put_bytes(&e->w, NODE_OP_TYPE, irp_str(e->row->name));
     if (e->operand.len) irp_pb_put_bytes(&e->w, NODE_INPUTS, e->operand);
-    if (e->attribute.len) put_attribute(e);
+    if (e->row && e->attribute.len) put_attribute(e);
     irp_pb_close(&e->w, mark);
 }
 

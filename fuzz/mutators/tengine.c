@@ -25,7 +25,7 @@ static uint32_t word(const editor *e, uint64_t at) {
 }
 
 static uint32_t below(editor *e, uint32_t bound) {
-    return bound ? (uint32_t)random_below(&e->seed, bound) : 0;
+    return (uint32_t)random_below(&e->seed, bound);
 }
 
 static void change_number(editor *e, uint64_t at, unsigned width) {
@@ -75,7 +75,8 @@ static void change_vector(editor *e, uint64_t field) {
         change_number(e, choose_item(e, field), 4);
         return;
     }
-    size_t count = one_in(&e->seed, 2) ? below(e, TG_MAX_RANK + 2) : (old_count + below(e, 2) * 2 - 1) % 16;
+    size_t count = one_in(&e->seed, 2) ? below(e, TG_MAX_RANK + 2)
+                                       : (old_count + (one_in(&e->seed, 2) ? 1 : UINT64_MAX)) % 16;
     size_t vector = append(e, 4, 0, 0);
     append(e, 4 * count, old + 4, 4 * old_count);
     set(e, vector, count, 4);
