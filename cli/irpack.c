@@ -126,8 +126,10 @@ static irp_status generate(const irp_file *file, char **operands, const settings
     char *inside;
     if (asprintf(&inside, "%s/", s->folder) < 0) return command_no_memory();
     command_subject(options, operands[0]);
-    irp_status status = create_folders(inside);
+    new_folders made = {0};
+    irp_status status = create_folders(inside, &made);
     if (status == IRP_OK) status = irp_generate_c(irp_file_model(file), s->folder, &s->codegen, options);
+    if (status != IRP_OK) remove_folders(inside, &made);
     free(inside);
     return status;
 }

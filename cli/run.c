@@ -5,15 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/inputs.h"
 
 enum { NEW_FOLDER_MODE = 0777 };
 
-irp_status create_folders(char *path) {
+irp_status create_folders(char *path, new_folders *made) {
     for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
-        if (mkdir(path, NEW_FOLDER_MODE) == 0 || errno == EEXIST) continue;
+        bool is_new = mkdir(path, NEW_FOLDER_MODE) == 0;
+        if (is_new && made->count < MOST_NEW_FOLDERS) made->end[made->count++] = (size_t)(slash - path);
+        if (is_new || errno == EEXIST) continue;
         const char *cause = strerror(errno);
         char text[256];
         (void)fprintf(stderr, "irpack: cannot create the folder '%s': %s\n",
@@ -23,6 +26,13 @@ irp_status create_folders(char *path) {
     return IRP_OK;
 }
 
+void remove_folders(char *path, new_folders *made) {
+    while (made->count > 0) {
+        path[made->end[--made->count]] = '\0';
+        (void)rmdir(path);
+    }
+}
+
 static irp_status save_outputs(const irp_outputs *outputs, const char *folder, const irp_options *options) {
     irp_status status = IRP_OK;
     irp_array array;
@@ -30,8 +40,10 @@ static irp_status save_outputs(const irp_outputs *outputs, const char *folder, c
         char *path;
         if (asprintf(&path, "%s/output_%" PRIu32 ".npy", folder, i) < 0) return command_no_memory();
         command_subject(options, path);
-        if (i == 0) status = create_folders(path);
+        new_folders made = {0};
+        if (i == 0) status = create_folders(path, &made);
         if (status == IRP_OK) status = irp_save_array(&array, path, options);
+        if (status != IRP_OK) remove_folders(path, &made);
         free(path);
     }
     return status;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { SPOOL_BYTES = 1 << 16 };
+enum { SPOOL_BYTES = 1 << 16, MAX_STREAM_GIB = 4 /* so that one without an end does not fill the disk */ };
 
 const char *irp_file_kind(mode_t mode) {
     if (S_ISDIR(mode)) return "a folder";
@@ -86,6 +86,8 @@ static irp_status spool(irp_checker *ck, int stream, int *fd) {
         if (got == 0) return IRP_OK;
         if (got < 0 && errno == EINTR) continue;
         if (got < 0) return irp_require_read(ck, strerror(errno));
+        IRP_REQUIRE(ck, size + (uint64_t)got <= (uint64_t)MAX_STREAM_GIB << 30, LIMIT,
+                    "the stream is longer than %d GiB; save it to a file, and name that", MAX_STREAM_GIB);
         int error = irp_write_fully(*fd, size, buffer, (size_t)got);
         IRP_REQUIRE(ck, !error, READABLE, "cannot copy the stream to a temporary file: %s", strerror(error));
         size += (uint64_t)got;

@@ -1,6 +1,7 @@
 /* Saving a model that may be two files. The side file is named by its content and put in place first, so
  * whichever model is there after a crash finds its own weights. */
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -26,6 +27,7 @@ typedef struct {
 
 static irp_status find_folder(saving *s, irp_checker *ck, const char *path) {
     s->target = realpath(path, NULL);
+    IRP_REQUIRE(ck, s->target || errno == ENOENT, READABLE, "cannot write: %s", strerror(errno));
     if (!s->target) s->target = strdup(path);
     s->folder = s->target ? irp_folder_of(s->target) : NULL;
     if (!s->folder) return IRP_OUT_OF_MEMORY(ck);
@@ -45,17 +47,17 @@ static bool is_side_name(const saving *s, const char *name) {
 
 /* A file that cannot be read may mention anything. */
 static bool may_mention(const saving *s, const char *file, const char *name) {
-    struct stat about;
-    if (fstatat(dirfd(s->listing), file, &about, 0) != 0 || !S_ISREG(about.st_mode)) return false;
-    int fd = openat(dirfd(s->listing), file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0) return true;
+    irp_disk_file model = {0};
+    if (fstatat(dirfd(s->listing), file, &model.opened, 0) != 0) return errno != ENOENT;
+    if (!S_ISREG(model.opened.st_mode)) return false;
+    model.fd = openat(dirfd(s->listing), file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     char block[1 << 14];
-    bool found = false;
-    for (off_t at = 0; !found && at < about.st_size; at += (off_t)(sizeof block - NAME_BYTES)) {
-        ssize_t size = pread(fd, block, sizeof block, at);
-        found = size < 0 || memmem(block, (size_t)size, name, strlen(name));
+    bool found = model.fd < 0;
+    for (uint64_t at = 0; !found && at < irp_disk_size(&model); at += sizeof block - NAME_BYTES) {
+        size_t size = (size_t)irp_min_u64(sizeof block, irp_disk_size(&model) - at);
+        found = irp_disk_read(&model, at, block, size) || memmem(block, size, name, strlen(name));
     }
-    (void)close(fd);
+    irp_disk_close(&model);
     return found;
 }
 
@@ -63,7 +65,13 @@ static bool may_mention(const saving *s, const char *file, const char *name) {
 static bool is_in_use(const saving *s, const char *name) {
     DIR *models = opendir(s->folder);
     bool used = !models;
-    for (const struct dirent *entry; !used && (entry = readdir(models));) {
+    while (!used) {
+        errno = 0;
+        const struct dirent *entry = readdir(models);
+        if (!entry) {
+            used = errno != 0; /* by a model that was not listed, for all we know */
+            break;
+        }
         bool is_model = strcasestr(entry->d_name, ".onnx") || strcmp(entry->d_name, s->model_name) == 0;
         const char *dot = strrchr(entry->d_name, '.');
         used = is_model && !(dot && strcmp(dot, SUFFIX) == 0) && may_mention(s, entry->d_name, name);

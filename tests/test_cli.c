@@ -31,6 +31,12 @@ TEST(verdict_says_what_was_and_was_not_checked) {
     expect_words(shell_output, "; weights verified; ");
 }
 
+TEST(refused_codegen_leaves_no_folder_of_its_own) {
+    scratch_write_onnx("a.onnx", VENDOR_MODEL);
+    shell_run("mkdir old && irpack codegen a.onnx -o new/deeper/../../old/inner", 2);
+    shell_run("test ! -e new && rmdir old", 0);
+}
+
 #define ECHO_MODEL \
     "{\"irpack\": 1, \"graphs\": [{\"inputs\": [\"d\", \"a\", \"a=b\"], \"outputs\": [\"a\", \"a=b\", " \
     "\"d\"]," \
@@ -336,6 +342,7 @@ TEST(convert_writes_the_bound_model_or_nothing) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(verdict_says_what_was_and_was_not_checked),
+        SCRATCH_TEST(refused_codegen_leaves_no_folder_of_its_own),
         SCRATCH_TEST(json_report_says_the_same),
         SCRATCH_TEST(run_takes_inputs_by_name_or_by_position),
         SCRATCH_TEST(run_names_what_is_wrong_and_writes_nothing),
