@@ -28,7 +28,7 @@ static uint64_t integer_bits(unsigned bits, bool wild, fuzz_dice *dice) {
     uint64_t near_zero = (uint64_t)fuzz_below(dice, 17) - 8;
     switch (fuzz_below(dice, 8)) {
     case 0: return fuzz_roll(dice);
-    case 1: return (UINT64_C(1) << (bits - 1)) - fuzz_below(dice, 2);
+    case 1: return (UINT64_C(1) << (bits - 1) % 64) - fuzz_below(dice, 2);
     case 2: return (UINT64_C(1) << fuzz_below(dice, bits)) + near_zero;
     default: return near_zero;
     }
@@ -50,7 +50,7 @@ FUZZ_UNTRACED static irp_span make_numbers(const irp_type *type, bool wild, fuzz
 }
 
 FUZZ_UNTRACED static irp_span make_strings(const irp_type *type, bool wild, fuzz_dice *dice) {
-    static const char *const words[] = {"", "a", "b", "1.5", "caf\xC3\xA9", "\xFF\n", "\xE2\x80\xAE*/"};
+    static const char *const words[] = {"", "a", "b", "1.5", "caf\xC3\xA9", "\xFF\n", "\xE2\x80\xA8*/"};
     size_t count = (size_t)irp_byte_size(type) / 8;
     irp_vector bytes = {0};
     FUZZ_ASSERT(irp_vector_extend(irp_heap(), &bytes, 8 * count));

@@ -65,7 +65,7 @@ static irp_indices keep_list(program *p, uint32_t *at, uint32_t count) {
 
 static irp_type read_type(program *p, bool fixed) {
     uint8_t kind = next(p), shape = next(p);
-    irp_type type = {kind < 128 ? IRP_F32 : (uint8_t)(1 + kind % IRP_I2), IRP_PLAIN, shape % 5};
+    irp_type type = {kind < 128 ? IRP_F32 : (uint8_t)(1 + kind % IRP_I2), IRP_PLAIN, (int16_t)(shape % 5)};
     if (type.rank == 4 && irp_element_bits(type.element) >= 8) type.layout = shape / 5 % 4;
     for (int i = 0; i < type.rank; i++) {
         uint8_t byte = next(p);

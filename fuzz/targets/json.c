@@ -5,10 +5,10 @@
 
 /* The file as an editor on Windows saves it: with a byte order mark, and CR LF. */
 static fixture resaved(irp_span text) {
-    static const char mark[] = "\xEF\xBB\xBF";
+    static const uint8_t mark[] = {0xEF, 0xBB, 0xBF};
     uint8_t *bytes = malloc(sizeof mark + 2 * text.len);
     FUZZ_ASSERT(bytes);
-    size_t size = irp_span_starts_with(text, irp_str(mark)) ? 0 : strlen(mark);
+    size_t size = irp_span_starts_with(text, IRP_BYTES_OF(mark)) ? 0 : sizeof mark;
     memcpy(bytes, mark, size);
     for (size_t i = 0; i < text.len; i++) {
         if (text.ptr[i] == '\n') bytes[size++] = '\r';
