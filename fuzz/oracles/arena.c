@@ -3,6 +3,7 @@
 
 #include "fuzz/oracles/harness.h"
 #include "irpack/tflite.h"
+#include "validator/validate.h"
 
 enum { LARGEST_ARENA = 8 << 20 };
 
@@ -32,12 +33,17 @@ static irp_status open_within(attempt *a, size_t *size) {
     return status;
 }
 
-static void check_against_importer(const attempt *a, irp_status status) {
-    fuzz_import import;
-    irp_status expected = fuzz_import_run(irp_import_tflite, &(irp_input){.bytes = a->file}, &import);
-    FUZZ_ASSERT((status == IRP_OK) == (expected == IRP_OK));
-    if (status == IRP_OK) fuzz_check_written(&import.model, a->written);
-    fuzz_import_free(&import);
+static void check_against_heap(const attempt *a, irp_status status) {
+    fixture_heap heap = {0};
+    irp_allocator allocator = fuzz_allocator(&heap);
+    irp_checker ck = irp_checker_make(&(irp_options){sizeof(irp_options), a->flags});
+    irp_builder *builder = irp_builder_new(&allocator);
+    irp_model model;
+    if (irp_import_tflite(&(irp_input){.bytes = a->file}, &ck, builder) == IRP_OK &&
+        irp_finish_checked(builder, &ck, &model) == IRP_OK && status == IRP_OK)
+        fuzz_check_written(&model, a->written);
+    FUZZ_ASSERT((status == IRP_OK) == (ck.status == IRP_OK));
+    irp_builder_free(builder);
 }
 
 void fuzz_check_arena(irp_span file) {
@@ -46,8 +52,7 @@ void fuzz_check_arena(irp_span file) {
     size_t size = fuzz_below(&dice, 4) ? fuzz_below(&dice, 1 << 14) : 0;
     irp_status status = IRP_NO_MEMORY;
     while (status == IRP_NO_MEMORY && size <= LARGEST_ARENA) status = open_within(&a, &size);
-    if (status != IRP_NO_MEMORY && status != IRP_IO && !(a.flags & IRP_STORED_SHAPES))
-        check_against_importer(&a, status);
+    if (status != IRP_NO_MEMORY) check_against_heap(&a, status);
     if (status != IRP_OK) return;
     size_t short_by_one = size - 1;
     FUZZ_ASSERT(open_within(&a, &size) == IRP_OK && size == short_by_one + 1);

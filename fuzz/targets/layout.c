@@ -5,7 +5,7 @@
 #include "fuzz/oracles/harness.h"
 #include "tests/support/rearranged.h"
 
-enum { MOST_BYTES = 1 << 15, HOSTILE = 0xF8 /* bytes from here up */, MARK = 0xEE };
+enum { MOST_BYTES = 1 << 15, HOSTILE = 0xF8 /* bytes from here up */, MARK = 0xEE, LARGE_PERIOD = 2048 };
 
 typedef struct {
     enum { BY_LABELS, BY_LAYOUT, BY_STRIDES } kind;
@@ -88,14 +88,26 @@ static void check_refusal(const request *r, const irp_array *from, size_t capaci
     free(bytes);
 }
 
-static void check_paths(const request *r, const irp_array *from, size_t skew) {
+static void check_paths(const request *r, const irp_array *from, size_t skew, uint32_t threads) {
     irp_checker ck = irp_checker_make(NULL);
     irp_arrangement a;
     irp_status status = r->kind == BY_LABELS
                             ? irp_arrange_by_labels(&ck, from, r->from_labels, r->to_labels, &a)
                         : r->kind == BY_LAYOUT ? irp_arrange_by_layout(&ck, from, r->layout, &a)
                                                : irp_arrange_by_strides(&ck, from, r->strides, &a);
-    FUZZ_ASSERT(status == IRP_OK && !first_wrong_path(&a, skew, 1));
+    FUZZ_ASSERT(status == IRP_OK && !first_wrong_path(&a, skew, threads));
+}
+
+/* Staging, threads and streaming stores begin at sizes that are too slow for every input. */
+static void check_large(const request *r, irp_type type, fuzz_dice dice) {
+    if (type.rank == 0 || irp_element_count(&type) == 0) return;
+    int64_t count = INT64_C(1) << (13 + fuzz_below(&dice, 9));
+    while (4 * irp_element_count(&type) < count) type.dim[fuzz_below(&dice, (uint64_t)type.rank)] *= 2;
+    int64_t *last = &type.dim[fuzz_below(&dice, (uint64_t)type.rank)];
+    *last = (int64_t)irp_ceil_div((uint64_t)count, (uint64_t)(irp_element_count(&type) / *last));
+    irp_array from = noise_make(type, 0);
+    check_paths(r, &from, fuzz_below(&dice, 2) ? 0 : fuzz_below(&dice, 64), 2);
+    noise_free(&from, 0);
 }
 
 /* In a block of exactly its size. */
@@ -147,7 +159,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     from.type = type;
     irp_target asked = {0};
     if (call(&r, &from, &asked) == IRP_OK) {
-        check_paths(&r, &from, fuzz_next(&in) % 64);
+        check_paths(&r, &from, fuzz_next(&in) % 64, 1);
+        fuzz_dice dice = fuzz_dice_for((irp_span){data, size});
+        if (r.kind != BY_STRIDES && fuzz_below(&dice, LARGE_PERIOD) == 0) check_large(&r, type, dice);
         if (asked.size) check_refusal(&r, &from, asked.size - 1);
         if (r.kind != BY_STRIDES) check_routes(&in, &r, &from);
     } else {
