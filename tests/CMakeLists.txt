@@ -32,9 +32,3 @@ target_link_libraries(test_mutators PRIVATE fuzz_mutators)
 add_executable(layout_paths layout/paths.c)
 target_link_libraries(layout_paths PRIVATE test_support)
 add_test(NAME layout_paths COMMAND layout_paths)
-
-add_executable(differ differential/differ.c differential/nodes.c differential/values.c)
-target_link_libraries(differ PRIVATE graphs fuzz_oracles PkgConfig::JANSSON)
-# The suite links it with each batch of generated models; this holds it to the project's warnings.
-add_library(differential_runner OBJECT differential/runner.c)
-target_link_libraries(differential_runner PRIVATE fuzz_oracles PkgConfig::JANSSON)

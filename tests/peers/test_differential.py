@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from running import BIN
 
-from tests.differential import planted, suite
-from tests.differential.comparisons import COMPARISONS
+from tests.differential import suite
+from tests.differential.comparisons import COMPARISONS, HERE
 from tests.differential.peer import Peer
+from tests.strength import patches
 
 GRAPHS = 240
 
@@ -28,12 +29,9 @@ def test_no_rival_differs_without_a_cause(tmp_path):
     assert min(agreed.count("c"), agreed.count("onnxruntime")) > GRAPHS // 3
 
 
-def test_each_planted_bug_is_caught():
-    assert planted.main(["--build", str(BIN)]) == 0
-
-
 def test_a_failing_graph_is_shrunk_and_replays(tmp_path, capsys):
-    wrong = planted.build_with(planted.HERE / "planted/layout.patch", BIN.resolve(), tmp_path)
+    patch = patches.PLANTED / "layout-weight-axes-exchanged.patch"
+    wrong = patches.build_with(patch, "differ", BIN.resolve(), tmp_path)
     saved = tmp_path / "saved"
     assert suite.main(arguments(wrong, saved, "--only", "nhwc", "--shrink", "1")) == 1
     (folder,) = saved.iterdir()
@@ -56,7 +54,7 @@ for line in sys.stdin:
 
 
 def test_generated_resize_rounds_a_whole_coordinate_as_the_interpreter_does(tmp_path):
-    shutil.copy(planted.HERE / "whole_coordinate.json", tmp_path / "model.json")
+    shutil.copy(HERE / "whole_coordinate.json", tmp_path / "model.json")
     np.save(tmp_path / "input0.npy", np.arange(9, dtype="f4").reshape(1, 1, 3, 3))
     options = suite.parse(arguments(BIN / "differ", tmp_path, "--only", "c", "--only", "onnxruntime"))
     assert [outcome.verdict for outcome in suite.run(options, [str(tmp_path)])] == ["agrees", "agrees"]
