@@ -100,6 +100,16 @@ TEST(an_unknown_operator_is_refused_by_name_and_not_skipped) {
     expect_refusal(MODEL("'x'", "'y'", PORT("x", "f16", "2"), NODE("Neg", "'x'", "y")), "the type f16[2]");
 }
 
+TEST(a_variable_is_refused_even_if_a_constant_is_written_to_it) {
+#define STORE(data) \
+    MODEL("", "'v'", \
+          DATA("c", "f32", "1", "2") ", {'name': 'v', 'type': 'f32', 'shape': [1], 'role': 'variable'" data \
+                                     "}", \
+          NODE("Identity", "'c'", "v"))
+    expect_refusal(STORE(", 'data': [1]"), "variables");
+    expect_refusal(STORE(""), "variables");
+}
+
 TEST(a_size_mismatch_is_a_finding_and_no_exit) {
 #define ADD(shape) \
     MODEL("'x', 'z'", "'y'", PORT("x", "f32", "2") "," PORT("z", "f32", shape), NODE("Add", "'x', 'z'", "y"))
@@ -188,6 +198,7 @@ int main(void) {
         SCRATCH_TEST(an_intermediate_that_is_read_twice_is_not_lost),
         SCRATCH_TEST(a_group_of_scalars_runs_once),
         SCRATCH_TEST(an_unknown_operator_is_refused_by_name_and_not_skipped),
+        SCRATCH_TEST(a_variable_is_refused_even_if_a_constant_is_written_to_it),
         SCRATCH_TEST(a_size_mismatch_is_a_finding_and_no_exit),
         SCRATCH_TEST(an_output_may_be_an_input_a_constant_empty_or_listed_twice),
         SCRATCH_TEST(indices_and_divisors_give_a_status),

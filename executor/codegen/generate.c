@@ -49,6 +49,10 @@ static bool is_constant(const irp_c_tensor *t) {
     return t->role == IRP_ROLE_CONSTANT;
 }
 
+static bool is_result(const irp_c_tensor *t) {
+    return t->role == IRP_ROLE_RESULT;
+}
+
 static bool is_empty(const irp_c_tensor *t) {
     return irp_element_count(&t->type) == 0;
 }
@@ -134,8 +138,9 @@ static irp_status lower_node(irp_generator *g) {
     irp_folded folded;
     if (is_shape_arithmetic(g, &folded))
         return irp_c_make_constant(g, irp_c_out(g, 0), (irp_span){folded.bytes, folded.size});
-    if (constant && !(row && all_are(g, node->inputs, can_hold) && all_are(g, node->outputs, can_hold)))
-        return irp_c_fold(g);
+    bool has_code = row && all_are(g, node->inputs, can_hold) && all_are(g, node->outputs, can_hold);
+    /* A variable is no constant, whatever is written to it. */
+    if (constant && !has_code && all_are(g, node->outputs, is_result)) return irp_c_fold(g);
     IRP_TRY(require_held(g, node->outputs));
     if (!row) return refuse_operator(g);
     IRP_TRY(require_known_values(g, row));
