@@ -55,8 +55,10 @@ afl_fuzz() {
     mkdir "$inputs"
     find "$run/seeds" "$corpus" -type f -size -$((max_length + 1))c -exec cp -n -t "$inputs" {} +
     # Nothing here needs the kernel to be tuned. A crash that a core dump delays is at worst saved as a hang.
-    export AFL_SKIP_CPUFREQ=1 AFL_NO_AFFINITY=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 AFL_NO_UI=1 AFL_NO_COLOR=1
+    export AFL_SKIP_CPUFREQ=1 AFL_NO_AFFINITY=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 AFL_NO_UI=1
     export AFL_FAST_CAL=1 AFL_BENCH_UNTIL_CRASH=1
+    # CmpLog takes thousands of runs for each input, so on the seeds it would leave the mutator no time.
+    export AFL_CMPLOG_ONLY_NEW=1
     # Trimming cuts bytes out blindly, and saves them without the mutator's repair.
     export AFL_DISABLE_TRIM=1
     # The defaults of afl-fuzz would let malloc fail quietly where libFuzzer reports it.
