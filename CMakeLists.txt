@@ -8,8 +8,18 @@ set(IRPACK_FUZZ_ENGINE "" CACHE STRING "How to link them, if the compiler and it
 option(IRPACK_AFL_MUTATORS "Build the mutators as libraries for afl-fuzz" OFF)
 option(IRPACK_WERROR "Treat warnings as errors" OFF)
 set(IRPACK_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+option(IRPACK_COMMANDS "Build irvalidate and irpack" ${PROJECT_IS_TOP_LEVEL})
+option(IRPACK_INSTALL "Give rules to cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
+# Instrumented code needs a runtime that only a program links.
+include(CMakeDependentOption)
+if(PROJECT_IS_TOP_LEVEL OR BUILD_SHARED_LIBS)
+  set(shared_by_default ON)
+else()
+  set(shared_by_default OFF)
+endif()
+cmake_dependent_option(IRPACK_SHARED "Build the shared library too" ${shared_by_default}
+                       "NOT IRPACK_CORE_ONLY;NOT IRPACK_SANITIZE;NOT IRPACK_FUZZERS;NOT IRPACK_AFL_MUTATORS" OFF)
 
-include(GNUInstallDirs)
 include(CheckSymbolExists)
 
 set(CMAKE_C_STANDARD 11)
@@ -44,10 +54,22 @@ include_directories(${PROJECT_SOURCE_DIR})
 # For tests and generators, which would take longer to optimise than to run.
 set(run_once -O0)
 
+# Each source is compiled once, and its object goes into every library that holds it.
+function(irpack_library target name type)
+  add_library(${target} ${type} ${ARGN})
+  add_library(irpack::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  if(IRPACK_SHARED)
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+    # The library calls its own getters in every loop, and must be able to inline them.
+    target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  endif()
+endfunction()
+
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS format/*.c validator/*.c)
-add_library(irpack_core STATIC ${core_sources})
-target_include_directories(irpack_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+irpack_library(irpack_core core STATIC ${core_sources})
 target_include_directories(irpack_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 # The core's loops run over a handful of dimensions: setting up vectors or a memset costs more than they do.
 target_compile_options(irpack_core PRIVATE -fno-tree-vectorize
@@ -56,13 +78,11 @@ target_compile_options(irpack_core PRIVATE -fno-tree-vectorize
 # The TFLite importer needs only the core, so firmware can take it alone. The full library holds it too.
 file(GLOB tflite_sources CONFIGURE_DEPENDS convert/tflite/*.c convert/wire/flatbuffers*.c convert/compose*.c
      convert/side_file.c)
-add_library(tflite_objects OBJECT ${tflite_sources})
-target_link_libraries(tflite_objects PRIVATE irpack_core)
-add_library(irpack_tflite STATIC $<TARGET_OBJECTS:tflite_objects>)
+irpack_library(irpack_tflite tflite STATIC ${tflite_sources})
 target_link_libraries(irpack_tflite PUBLIC irpack_core)
-install(TARGETS irpack_core irpack_tflite)
-install(DIRECTORY include/irpack TYPE INCLUDE)
+set(core_needs "")
 if(IRPACK_CORE_ONLY)
+  include(scripts/cmake/install.cmake)
   return()
 endif()
 
@@ -71,8 +91,9 @@ set(CMAKE_REQUIRED_LIBRARIES xxhash)
 check_symbol_exists(XXH3_64bits_dispatch xxh_x86dispatch.h IRPACK_XXH_DISPATCH)
 unset(CMAKE_REQUIRED_LIBRARIES)
 if(IRPACK_XXH_DISPATCH)
+  set(core_needs xxhash)
   target_compile_definitions(irpack_core PRIVATE IRP_XXH_DISPATCH)
-  target_link_libraries(irpack_core PRIVATE xxhash)
+  target_link_libraries(irpack_core PRIVATE ${core_needs})
 endif()
 
 find_package(PkgConfig REQUIRED)
@@ -83,18 +104,46 @@ set(host_definitions _GNU_SOURCE _FILE_OFFSET_BITS=64)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS convert/*.c executor/*.c host/*.c layout/*.c)
 list(REMOVE_ITEM library_sources ${tflite_sources})
-add_library(irpack STATIC ${library_sources} $<TARGET_OBJECTS:tflite_objects>)
+set(firmware_objects $<TARGET_OBJECTS:irpack_core> $<TARGET_OBJECTS:irpack_tflite>)
+# The installed package names what it needs plainly, so that a user of the shared library need find nothing else.
+set(library_needs $<BUILD_INTERFACE:PkgConfig::JANSSON> $<INSTALL_INTERFACE:jansson>
+                  $<BUILD_INTERFACE:Threads::Threads> $<INSTALL_INTERFACE:pthread> m ${core_needs})
+irpack_library(irpack static STATIC ${library_sources} ${firmware_objects})
+add_dependencies(irpack irpack_core irpack_tflite)
 target_compile_definitions(irpack PRIVATE ${host_definitions})
-target_link_libraries(irpack PUBLIC irpack_core PRIVATE PkgConfig::JANSSON Threads::Threads m)
-install(TARGETS irpack)
+target_link_libraries(irpack PRIVATE ${library_needs})
 
-add_subdirectory(cli)
+if(IRPACK_SHARED)
+  irpack_library(irpack_shared shared SHARED $<TARGET_OBJECTS:irpack> ${firmware_objects})
+  add_dependencies(irpack_shared irpack)
+  set_target_properties(irpack_shared PROPERTIES OUTPUT_NAME irpack LINKER_LANGUAGE C
+                        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  target_link_libraries(irpack_shared PRIVATE ${library_needs})
+  target_link_options(irpack_shared PRIVATE LINKER:--no-undefined,-Bsymbolic-functions,-z,relro,-z,now)
+endif()
+
+# irpack::irpack is the shared library if there is one, and otherwise the static.
+add_library(irpack_default INTERFACE)
+add_library(irpack::irpack ALIAS irpack_default)
+set_target_properties(irpack_default PROPERTIES EXPORT_NAME irpack)
+if(IRPACK_SHARED)
+  target_link_libraries(irpack_default INTERFACE irpack_shared)
+else()
+  target_link_libraries(irpack_default INTERFACE irpack)
+endif()
+
+if(IRPACK_COMMANDS OR IRPACK_TESTS)
+  add_subdirectory(cli)
+endif()
+include(scripts/cmake/install.cmake)
 if(IRPACK_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(corpus)
 endif()
-add_subdirectory(bench)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench)
+endif()
 if(IRPACK_TESTS OR IRPACK_FUZZERS OR IRPACK_AFL_MUTATORS)
   add_subdirectory(fuzz)
   add_subdirectory(tests/differential)

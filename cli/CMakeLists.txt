@@ -5,6 +5,6 @@ set_target_properties(irpack_command PROPERTIES OUTPUT_NAME irpack)
 
 foreach(command irvalidate irpack_command)
   target_compile_definitions(${command} PRIVATE ${host_definitions})
-  target_link_libraries(${command} PRIVATE irpack)
-  install(TARGETS ${command})
+  # Statically: they start once for each file in many a pipeline.
+  target_link_libraries(${command} PRIVATE irpack::static)
 endforeach()

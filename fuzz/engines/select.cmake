@@ -1,8 +1,8 @@
 # select_corpus holds every target, so that an edge has one number whichever of them reaches it.
 file(GLOB select_sources CONFIGURE_DEPENDS targets/*.c)
 add_executable(select_corpus engines/select.c)
-# It holds the libraries whole too, for scripts/coverage.
-target_link_libraries(select_corpus PRIVATE -Wl,--whole-archive irpack irpack_core -Wl,--no-whole-archive
+# It holds the library whole too, for scripts/coverage.
+target_link_libraries(select_corpus PRIVATE -Wl,--whole-archive irpack -Wl,--no-whole-archive
                       fuzz_oracles graphs PkgConfig::JANSSON -Wl,--wrap=irp_open)
 target_compile_options(select_corpus PRIVATE -O2 -fno-profile-instr-generate -fno-coverage-mapping
                        -fno-sanitize-coverage=edge,no-prune,inline-8bit-counters)
