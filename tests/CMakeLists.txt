@@ -32,3 +32,5 @@ target_link_libraries(test_mutators PRIVATE fuzz_mutators)
 add_executable(layout_paths layout/paths.c)
 target_link_libraries(layout_paths PRIVATE test_support)
 add_test(NAME layout_paths COMMAND layout_paths)
+
+add_subdirectory(platforms)

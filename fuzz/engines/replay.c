@@ -31,7 +31,7 @@ static int is_visible(const struct dirent *entry) {
 }
 
 static void replay(const char *path) {
-    struct stat info;
+    struct stat info = {0}; /* MemorySanitizer may not see the C library fill it */
     need(stat(path, &info) == 0, path);
     if (!S_ISDIR(info.st_mode)) {
         replay_file(path, (size_t)info.st_size);
