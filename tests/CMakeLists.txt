@@ -33,4 +33,6 @@ add_executable(layout_paths layout/paths.c)
 target_link_libraries(layout_paths PRIVATE test_support)
 add_test(NAME layout_paths COMMAND layout_paths)
 
+add_subdirectory(failures)
+set_tests_properties(test_failures_files PROPERTIES FIXTURES_REQUIRED seeds)
 add_subdirectory(platforms)
