@@ -1,0 +1,55 @@
+name: irvalidate
+description: Checks that model files are sound, and keep to the policy of .irvalidate.json.
+inputs:
+  paths:
+    description: Files and folders, one a line.
+    default: .
+  options:
+    description: Options for irvalidate, separated by spaces or lines. There is no quoting.
+    default: ""
+  sarif-file:
+    description: Where to write a SARIF report, for github/codeql-action/upload-sarif. By default there is none.
+    default: ""
+outputs:
+  exit-code:
+    description: 0 if all is well, 1 if a file is invalid, 2 if one could not be checked.
+    value: ${{ steps.judge.outputs.exit-code }}
+runs:
+  using: composite
+  steps:
+    - name: Build irvalidate
+      shell: bash
+      run: |
+        source "$GITHUB_ACTION_PATH/scripts/common.sh"
+        need_build_tools
+        cmake -S "$GITHUB_ACTION_PATH" -B "$RUNNER_TEMP/irpack" -G Ninja -DCMAKE_BUILD_TYPE=Release
+        cmake --build "$RUNNER_TEMP/irpack" --target irvalidate
+    - name: Check the models
+      id: judge
+      shell: bash
+      # Inputs reach the shell as variables, so that none is ever read as code.
+      env:
+        PATHS: ${{ inputs.paths }}
+        OPTIONS: ${{ inputs.options }}
+        SARIF_FILE: ${{ inputs.sarif-file }}
+      run: |
+        paths=()
+        while IFS=$' \t\r' read -r path; do
+          if [[ $path ]]; then paths+=("$path"); fi
+        done <<<"$PATHS"
+        IFS=$' \t\r\n' read -r -d '' -a options <<<"$OPTIONS" || true
+        judge() {
+          "$RUNNER_TEMP/irpack/irvalidate" "${options[@]}" "$@" -- "${paths[@]}"
+        }
+        # A name in a model must not be taken for a workflow command.
+        token=$(od -An -N16 -tx8 /dev/urandom | tr -d ' ')
+        echo "::stop-commands::$token"
+        code=0
+        judge || code=$?
+        if [[ $SARIF_FILE ]]; then
+          mkdir -p -- "$(dirname -- "$SARIF_FILE")"
+          judge --format sarif >"$SARIF_FILE" || code=$((code ? code : $?))
+        fi
+        echo "::$token::"
+        echo "exit-code=$code" >>"$GITHUB_OUTPUT"
+        exit "$code"
