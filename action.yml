@@ -34,9 +34,9 @@ runs:
         SARIF_FILE: ${{ inputs.sarif-file }}
       run: |
         paths=()
-        while IFS=$' \t\r' read -r path; do
+        while read -r path; do
           if [[ $path ]]; then paths+=("$path"); fi
-        done <<<"$PATHS"
+        done <<<"${PATHS//$'\r'/}"
         IFS=$' \t\r\n' read -r -d '' -a options <<<"$OPTIONS" || true
         judge() {
           "$RUNNER_TEMP/irpack/irvalidate" "${options[@]}" "$@" -- "${paths[@]}"

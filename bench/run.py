@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 import statistics
 import sys
 import tempfile
@@ -20,6 +21,7 @@ from bench.measure import best_times, onnx_checker, peak_memory, run, whole_proc
 from bench.tflite_changes import real_models, sample
 from bench.verifier import Verifier
 
+SMALL_FILES = 10_000
 DAMAGED_COPIES = 20_000
 CHANGES_OF_EACH_KIND = 4
 
@@ -94,6 +96,23 @@ def weights(bench: Bench) -> Iterator[Figure]:
     for (threads, target), seconds in zip(targets.items(), ours, strict=True):
         what = f"512 MiB: --threads {threads} / xxhsum -H3"
         yield Figure(what, seconds / xxhsum, "at most", target, "x", times(seconds, xxhsum))
+
+
+def startup(bench: Bench) -> Iterator[Figure]:
+    model = once(bench.folder / "small.onnx", lambda path: inputs.write_deep_graph(path, "residual", 20))
+    for path in (bench.convert(model), model):
+        floor, one = best_times(
+            bench.rounds * 40, whole_process("true"), whole_process(bench.irvalidate, path)
+        )
+        yield Figure(f"One small {path.suffix}", one * 1000, "under", 3, " ms", f"{one / floor:.1f}x true(1)")
+        with tempfile.TemporaryDirectory(dir=bench.folder) as folder:
+            copies = [shutil.copy(path, f"{folder}/{index}{path.suffix}") for index in range(SMALL_FILES)]
+            xxhsum, many = best_times(
+                bench.rounds, whole_process("xxhsum", "-H3", *copies), whole_process(bench.irvalidate, folder)
+            )
+        yield Figure(
+            f"{SMALL_FILES:,} small {path.suffix}", many, "under", 2, " s", f"{many / xxhsum:.1f}x xxhsum -H3"
+        )
 
 
 def nodes(bench: Bench) -> Iterator[Figure]:
@@ -233,6 +252,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     benchmark.__name__: benchmark
     for benchmark in (
         weights,
+        startup,
         nodes,
         scaling,
         memory,

@@ -8,19 +8,25 @@
 
 enum {
     NAME_BYTES = 96,
+    PLACE_BYTES = 2 * NAME_BYTES + 32,
     TEXT_BYTES = 1024,
     LINE_COLUMNS = 48,
     MARKS_IN_A_BOX = 3, /* Graphviz limits a string's length */
     MAX_MARKS = 1000    /* each box is compared with each */
 };
 
-/* A finding that has outlived its callback. Names are kept as hashes, with 0 for none. */
+/* Where a finding or a box is. Findings outlive their names, so those are kept as hashes, with 0 for none. */
 typedef struct {
-    irp_severity severity;
     uint32_t graph, node;
     uint64_t graph_name, node_name, op_name, tensor_name;
+    bool is_main; /* of a box: findings in an ONNX file do not name its main graph */
+} spot;
+
+typedef struct {
+    spot at;
+    irp_severity severity;
     bool drawn;
-    char place[2 * NAME_BYTES + 32], text[TEXT_BYTES];
+    char place[PLACE_BYTES], text[TEXT_BYTES];
 } mark;
 
 typedef struct {
@@ -56,13 +62,9 @@ static void keep_finding(void *context, const irp_finding *finding) {
         return;
     }
     const irp_place *place = &finding->place;
-    *m = (mark){finding->severity,
-                place->graph,
-                place->node,
-                hash_of(place->graph_name),
-                hash_of(place->node_name),
-                hash_of(place->op_name),
-                hash_of(place->tensor_name)};
+    *m = (mark){{place->graph, place->node, hash_of(place->graph_name), hash_of(place->node_name),
+                 hash_of(place->op_name), hash_of(place->tensor_name)},
+                finding->severity};
     name_place(place, m->place, sizeof m->place);
     (void)snprintf(m->text, sizeof m->text, "%s: %s", finding->rule, finding->message);
 }
@@ -105,32 +107,40 @@ static uint32_t source_number(const irp_graph *graph) {
     return model->private_.numbering[graph->index + tensors.begin];
 }
 
-/* `box` describes what is being drawn, as a finding there would. */
-static bool is_in_graph(const mark *m, const mark *box) {
-    if (m->graph != IRP_NONE && box->graph != IRP_NONE) return m->graph == box->graph;
-    return !m->graph_name || m->graph_name == box->graph_name;
+static spot box_of_graph(const irp_graph *graph) {
+    irp_entry entry = {.graph = graph->model->graph_count - 1};
+    (void)irp_get_entry(graph->model, 0, &entry);
+    return (spot){.graph = source_number(graph),
+                  IRP_NONE,
+                  hash_of(graph->name),
+                  .is_main = entry.graph == graph->index};
 }
 
-static bool is_at(const mark *m, const mark *box) {
+static bool is_in_graph(const spot *m, const spot *box) {
+    if (m->graph != IRP_NONE && box->graph != IRP_NONE) return m->graph == box->graph;
+    return m->graph_name == box->graph_name || (!m->graph_name && box->is_main);
+}
+
+static bool is_at(const spot *m, const spot *box) {
     if (m->node != box->node || !is_in_graph(m, box)) return false;
     if (m->node == IRP_NONE) return m->tensor_name && m->tensor_name == box->tensor_name;
     return (!m->node_name || !box->node_name || m->node_name == box->node_name) &&
            (!m->op_name || m->op_name == box->op_name);
 }
 
-static bool is_marked(const drawing *d, const mark *box) {
+static bool is_marked(const drawing *d, const spot *box) {
     for (size_t i = 0; i < IRP_ITEM_COUNT(d->marks, mark); i++)
-        if (is_at(&IRP_ITEMS(d->marks, mark)[i], box)) return true;
+        if (is_at(&IRP_ITEMS(d->marks, mark)[i].at, box)) return true;
     return false;
 }
 
 /* Ends a box's label with its findings, and then the box. */
-static void end_box(drawing *d, const mark *box, const char *style) {
+static void end_box(drawing *d, const spot *box, const char *style) {
     unsigned count = 0;
     irp_severity worst = IRP_WARNING;
     for (size_t i = 0; i < IRP_ITEM_COUNT(d->marks, mark); i++) {
         mark *m = &IRP_ITEMS(d->marks, mark)[i];
-        if (!is_at(m, box)) continue;
+        if (!is_at(&m->at, box)) continue;
         m->drawn = true;
         if (m->severity == IRP_ERROR) worst = IRP_ERROR;
         if (++count > MARKS_IN_A_BOX) continue;
@@ -141,35 +151,36 @@ static void end_box(drawing *d, const mark *box, const char *style) {
     irp_show(d->out, "\"%s%s];\n", style, count ? paint(worst) : "");
 }
 
-static mark tensor_box(const mark *graph_box, const irp_tensor *tensor) {
-    return (mark){
-        .graph = graph_box->graph, IRP_NONE, graph_box->graph_name, .tensor_name = hash_of(tensor->name)};
+static spot tensor_box(const spot *graph_box, const irp_tensor *tensor) {
+    spot box = *graph_box;
+    box.tensor_name = hash_of(tensor->name);
+    return box;
 }
 
 /* A result is shown by its node. Weights would bury the graph, so only faulty ones are drawn. */
-static bool has_box(const drawing *d, const irp_graph *graph, const mark *graph_box,
+static bool has_box(const drawing *d, const irp_graph *graph, const spot *graph_box,
                     const irp_tensor *tensor) {
     if (tensor->producer < graph->node_count) return false;
     bool is_weight = tensor->role == IRP_ROLE_CONSTANT || tensor->role == IRP_ROLE_STRIPPED ||
                      (tensor->role == IRP_ROLE_INPUT && tensor->buffer != IRP_NONE);
     if (!is_weight) return true;
-    mark box = tensor_box(graph_box, tensor);
+    spot box = tensor_box(graph_box, tensor);
     return is_marked(d, &box);
 }
 
-static void draw_tensors(drawing *d, const irp_graph *graph, const mark *graph_box) {
+static void draw_tensors(drawing *d, const irp_graph *graph, const spot *graph_box) {
     irp_tensor tensor;
     for (uint32_t t = 0; irp_get_tensor(graph, t, &tensor); t++) {
         if (!has_box(d, graph, graph_box, &tensor)) continue;
         irp_show(d->out, "    g%" PRIu32 "t%" PRIu32 " [label=\"", graph->index, t);
         put_name(d->out, tensor.name);
-        mark box = tensor_box(graph_box, &tensor);
+        spot box = tensor_box(graph_box, &tensor);
         end_box(d, &box, ", shape=ellipse");
     }
 }
 
 /* To the box whose name has this kind and index. */
-static void draw_edge(drawing *d, const irp_graph *graph, const mark *graph_box, uint32_t from, char kind,
+static void draw_edge(drawing *d, const irp_graph *graph, const spot *graph_box, uint32_t from, char kind,
                       uint32_t to) {
     irp_tensor tensor;
     if (!irp_get_tensor(graph, from, &tensor)) return;
@@ -181,34 +192,46 @@ static void draw_edge(drawing *d, const irp_graph *graph, const mark *graph_box,
     irp_show(d->out, "\"];\n");
 }
 
-static void draw_nodes(drawing *d, const irp_graph *graph, const mark *graph_box) {
+static void draw_nodes(drawing *d, const irp_graph *graph, const spot *graph_box) {
     irp_node node;
-    mark box = *graph_box;
+    spot box = *graph_box;
     for (uint32_t n = 0; irp_get_node(graph, n, &node); n++) {
+        char label[PLACE_BYTES];
         irp_origin origin = irp_node_origin(graph, n);
         name_place(&(irp_place){.node = origin.index, .node_name = node.name, .op_name = origin.op_name},
-                   box.place, sizeof box.place);
+                   label, sizeof label);
         box.node = origin.index;
         box.node_name = hash_of(node.name);
         box.op_name = hash_of(origin.op_name);
         irp_show(d->out, "    g%" PRIu32 "n%" PRIu32 " [label=\"", graph->index, n);
-        put_text(d->out, box.place);
+        put_text(d->out, label);
         end_box(d, &box, node.op == IRP_OP_CUSTOM ? ", style=dashed" : "");
         for (uint32_t i = 0; i < irp_index_count(node.inputs); i++)
             draw_edge(d, graph, graph_box, irp_index_at(node.inputs, i), 'n', n);
     }
 }
 
-static void draw_outputs(drawing *d, const irp_graph *graph, const mark *graph_box) {
+static void draw_outputs(drawing *d, const irp_graph *graph, const spot *graph_box) {
     for (uint32_t i = 0; i < irp_index_count(graph->outputs); i++) {
         irp_tensor tensor = {.name = IRP_EMPTY};
         (void)irp_get_tensor(graph, irp_index_at(graph->outputs, i), &tensor);
         irp_show(d->out, "    g%" PRIu32 "o%" PRIu32 " [label=\"", graph->index, i);
         put_name(d->out, tensor.name);
-        mark box = tensor_box(graph_box, &tensor);
+        spot box = tensor_box(graph_box, &tensor);
         end_box(d, &box, ", shape=ellipse, peripheries=2");
         draw_edge(d, graph, graph_box, irp_index_at(graph->outputs, i), 'o', i);
     }
+}
+
+/* IRP_NONE unless just one graph fits: their names may repeat. */
+static uint32_t graph_of(const drawing *d, const spot *m) {
+    uint32_t found = IRP_NONE, count = 0;
+    irp_graph graph;
+    for (uint32_t g = 0; m->node != IRP_NONE && irp_get_graph(&d->model, g, &graph); g++) {
+        spot box = box_of_graph(&graph);
+        if (is_in_graph(m, &box) && count++ == 0) found = g;
+    }
+    return count == 1 ? found : IRP_NONE;
 }
 
 /* Findings that no box has shown: those on the file, and on nodes that an importer had to leave out. */
@@ -216,16 +239,18 @@ static void draw_other_marks(drawing *d) {
     for (size_t i = 0; i < IRP_ITEM_COUNT(d->marks, mark); i++) {
         const mark *m = &IRP_ITEMS(d->marks, mark)[i];
         if (m->drawn) continue;
+        uint32_t graph = graph_of(d, &m->at);
+        if (graph != IRP_NONE) irp_show(d->out, "  subgraph cluster_%" PRIu32 " { f%zu; }\n", graph, i);
         irp_show(d->out, "  f%zu [label=\"", i);
         put_text(d->out, m->place);
         irp_show(d->out, "%s", *m->place ? "\\n" : "");
         put_text(d->out, m->text);
-        irp_show(d->out, "\"%s%s];\n", m->node == IRP_NONE ? ", shape=note" : "", paint(m->severity));
+        irp_show(d->out, "\"%s%s];\n", m->at.node == IRP_NONE ? ", shape=note" : "", paint(m->severity));
     }
 }
 
 static void draw_graph(drawing *d, const irp_graph *graph) {
-    mark box = {.graph = source_number(graph), IRP_NONE, hash_of(graph->name)};
+    spot box = box_of_graph(graph);
     irp_show(d->out, "  subgraph cluster_%" PRIu32 " {\n    g%" PRIu32 " [shape=plaintext, label=\"graph ",
              graph->index, graph->index);
     if (box.graph != IRP_NONE) irp_show(d->out, "%" PRIu32 " ", box.graph);

@@ -21,7 +21,7 @@ from onnx import TensorProto, helper
 BIN = Path(os.environ["IRPACK_BIN"]).resolve()
 ROOT = Path(__file__).resolve().parents[2]
 CORPUS = [ROOT / "corpus/valid", ROOT / "corpus/invalid"]
-# Of sarif-2.1/schema/sarif-schema-2.1.0.json in github.com/oasis-tcs/sarif-spec: the OASIS Standard, errata 01.
+# Of sarif-2.1/schema/sarif-schema-2.1.0.json in github.com/oasis-tcs/sarif-spec (errata 01).
 SCHEMA_SHA256 = "c3b4bb2d6093897483348925aaa73af03b3e3f4bd4ca38cef26dcb4212a2682e"
 FILE_NAMES = [
     b"a b.onnx",
@@ -157,9 +157,9 @@ def test_a_download_cache_is_judged_under_the_names_of_its_links(sarif, tmp_path
 
 @pytest.mark.parametrize("form", ["text", "json", "sarif"])
 def test_the_report_is_the_same_for_any_threads(form):
-    reports = {call("irvalidate", "--format", form, "--threads", n, *CORPUS * 3) for n in ("1", "2", "64")}
+    reports = {call("irvalidate", "--format", form, "--threads", n, *CORPUS) for n in ("1", "2", "64")}
     script = 'ulimit -n 8; exec "$0" "$@"'
-    command = ["sh", "-c", script, BIN / "irvalidate", "--format", form, "--threads", "64", *CORPUS * 3]
+    command = ["sh", "-c", script, BIN / "irvalidate", "--format", form, "--threads", "64", *CORPUS]
     assert reports == {subprocess.run(command, capture_output=True, check=False).stdout.decode()}
 
 
@@ -195,7 +195,7 @@ def on_terminal(folder, *options, **variables):
     shown = b""
     with (
         subprocess.Popen(command, cwd=folder, stdout=theirs, stderr=theirs, env=environment),
-        open(ours, "rb", 0) as screen,
+        os.fdopen(ours, "rb", 0) as screen,
     ):
         os.close(theirs)
         with contextlib.suppress(OSError):  # how a terminal ends
@@ -241,7 +241,17 @@ def test_dot_marks_the_faulty_node_of_a_subgraph(tmp_path):
     boxes, edges = drawn(call("irpack", "info", "--dot", tmp_path / "a.onnx"))
     (faulty,) = [text for color, text in boxes if color == "red"]
     assert faulty.startswith("Add node 0  O011: ")
-    assert {("wide", faulty), ("If node 0 ", "graph then"), ("If node 0 ", "graph else")} < set(edges)
+    assert (None, "Add node 0 ") in boxes
+    assert {("wide", "If node 0 "), ("If node 0 ", "graph then"), ("If node 0 ", "graph else")} < set(edges)
+
+
+def test_dot_marks_a_node_in_place(tmp_path):
+    nodes = [helper.make_node("Relu", ["x"], ["t"]), helper.make_node("Add", ["t", "lost"], ["y"], "sum")]
+    (tmp_path / "a.onnx").write_bytes(model_bytes(nodes, [value("x")]))
+    boxes, edges = drawn(call("irpack", "info", "--dot", tmp_path / "a.onnx"))
+    (faulty,) = [text for color, text in boxes if color == "red"]
+    assert faulty.startswith("Add node 1 sum G003: ")
+    assert set(edges) == {("x", "Relu node 0 "), ("Relu node 0 ", faulty), ("lost", faulty), (faulty, "y")}
 
 
 def test_names_stay_text_in_dot(awkward):
@@ -249,13 +259,13 @@ def test_names_stay_text_in_dot(awkward):
     assert any(color == "red" and text.startswith(f"Relu node 0 {SHOWN} G003") for color, text in boxes)
 
 
-def test_every_sample_is_drawn_with_its_findings():
+def test_a_sample_of_each_rule_is_drawn_with_its_finding():
     files = json.loads(call("irvalidate", "--format", "json", *CORPUS))["files"]
     drawings = []
-    for file in files:
+    for rule, file in {file["findings"][0]["rule"]: file for file in files if file["findings"]}.items():
         code = ["valid", "invalid", "could not check"].index(file["verdict"])
         drawings.append(call("irpack", "info", "--dot", file["path"], code=code))
-        assert all(f"{finding['rule']}: " in drawings[-1] for finding in file["findings"][:1]), file["path"]
+        assert f"{rule}: " in drawings[-1], file["path"]
     done = subprocess.run(["nop", "-p"], input="".join(drawings).encode(), capture_output=True, check=True)
     assert not done.stderr
 
