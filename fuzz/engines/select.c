@@ -24,7 +24,7 @@ static const struct {
     int (*run)(const uint8_t *data, size_t size);
 } targets[] = {FUZZ_TARGETS};
 
-enum { OPERATOR_CODES = 512, MOST_FEATURES = 1 << 18, MOST_JOBS = 64, MOST_SECONDS = 10 };
+enum { OPERATOR_CODES = 512, MOST_FEATURES = 1 << 18, MOST_SECONDS = 10 };
 /* Cost is counted in bytes: this many for being a file at all, and one for so many counted regions run. */
 enum { FILE_COST = 1500, REGIONS_A_BYTE = 1000 };
 
@@ -32,7 +32,7 @@ enum { FILE_COST = 1500, REGIONS_A_BYTE = 1000 };
 enum { FIRST_EDGE = IRP_COUNT(targets) * OPERATOR_CODES };
 
 typedef struct {
-    uint64_t cost;
+    uint64_t cost; /* 0 until the input has run to its end */
     uint32_t count, feature[];
 } trace;
 
@@ -64,13 +64,16 @@ irp_status __wrap_irp_open(const void *data, size_t size, const irp_options *opt
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
+static size_t edge_count(void) {
+    return (size_t)(__stop___sancov_cntrs - __start___sancov_cntrs);
+}
+
 static void run_traced(size_t target, const char *path, trace *out) {
     FILE *file = fopen(path, "rb");
     FUZZ_ASSERT(file && fseek(file, 0, SEEK_END) == 0);
-    size_t size = (size_t)ftell(file), edges = (size_t)(__stop___sancov_cntrs - __start___sancov_cntrs);
+    size_t size = (size_t)ftell(file);
     uint8_t *bytes = malloc(size + 1);
     FUZZ_ASSERT(bytes && fseek(file, 0, SEEK_SET) == 0 && fread(bytes, 1, size, file) == size);
-    FUZZ_ASSERT(FIRST_EDGE + edges <= MOST_FEATURES);
     FUZZ_ASSERT(setrlimit(RLIMIT_CPU, &(struct rlimit){MOST_SECONDS, MOST_SECONDS}) == 0);
     targets[target].run(bytes, size);
     free(bytes);
@@ -78,66 +81,47 @@ static void run_traced(size_t target, const char *path, trace *out) {
     uint64_t regions = 0;
     for (const uint64_t *count = __start___llvm_prf_cnts; count < __stop___llvm_prf_cnts; count++)
         regions += *count;
-    *out = (trace){FILE_COST + size + regions / REGIONS_A_BYTE};
     for (size_t op = 0; op < OPERATOR_CODES; op++)
         if (operator_seen[op]) out->feature[out->count++] = (uint32_t)(target * OPERATOR_CODES + op);
-    for (size_t edge = 0; edge < edges; edge++)
+    for (size_t edge = 0; edge < edge_count(); edge++)
         if (__start___sancov_cntrs[edge]) out->feature[out->count++] = (uint32_t)(FIRST_EDGE + edge);
+    out->cost = FILE_COST + size + regions / REGIONS_A_BYTE;
 }
 
 /* Each input runs in a process of its own, where all counts start from zero. */
-static pid_t start_trace(const char *line, trace *shared) {
+static void start_trace(const char *line, trace *shared) {
     size_t target = 0;
     irp_span name = {(const uint8_t *)line, strcspn(line, " ")};
     while (target < IRP_COUNT(targets) && !irp_span_is(name, targets[target].name)) target++;
     FUZZ_ASSERT(target < IRP_COUNT(targets) && line[name.len] == ' ');
     pid_t child = fork();
     FUZZ_ASSERT(child >= 0);
-    if (child) return child;
+    if (child) return;
     run_traced(target, line + name.len + 1, shared);
     _exit(EXIT_SUCCESS);
 }
 
-/* An input that stops its target has no features. */
-static bool finish_trace(candidate *c, const trace *shared, int status) {
-    if (status != 0) {
-        static const trace nothing = {FILE_COST};
-        (void)fprintf(stderr, "stops its target: %s\n", c->line);
-        shared = &nothing;
-    }
-    size_t size = sizeof *shared + shared->count * sizeof *shared->feature;
-    c->trace = malloc(size);
-    FUZZ_ASSERT(c->trace);
-    memcpy(c->trace, shared, size);
-    c->gain = shared->count;
-    return status == 0;
-}
-
+/* The traces lie in one sparse, shared mapping: in the heap they would make each fork slower than the last.
+ */
 static bool trace_all(candidate *all, size_t count, unsigned long jobs) {
-    struct {
-        pid_t child;
-        candidate *input;
-        trace *shared;
-    } slot[MOST_JOBS] = {0};
+    size_t room = sizeof(trace) + (FIRST_EDGE + edge_count() + 1) / 2 * sizeof(uint64_t);
+    char *traces =
+        mmap(NULL, count * room, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    FUZZ_ASSERT(traces != MAP_FAILED && FIRST_EDGE + edge_count() <= MOST_FEATURES);
+    for (size_t i = 0; i < count; i++) {
+        if (i >= jobs) (void)wait(NULL);
+        all[i].trace = (void *)(traces + i * room);
+        start_trace(all[i].line, all[i].trace);
+    }
+    while (wait(NULL) > 0) continue;
     bool sound = true;
-    for (size_t next = 0, running = 0; next < count || running;) {
-        size_t s = running;
-        if (next < count && next < jobs) {
-            slot[s].shared = mmap(NULL, sizeof(trace) + sizeof holders, PROT_READ | PROT_WRITE,
-                                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-            FUZZ_ASSERT(slot[s].shared != MAP_FAILED);
-        } else {
-            int status;
-            pid_t child = wait(&status);
-            for (s = 0; s < jobs && slot[s].child != child;) s++;
-            FUZZ_ASSERT(s < jobs);
-            sound &= finish_trace(slot[s].input, slot[s].shared, status);
-            running--;
-            if (next == count) continue;
+    for (candidate *c = all; c < all + count; c++) {
+        if (c->trace->cost == 0) {
+            (void)fprintf(stderr, "stops its target: %s\n", c->line);
+            *c->trace = (trace){FILE_COST};
+            sound = false;
         }
-        slot[s].input = &all[next++];
-        slot[s].child = start_trace(slot[s].input->line, slot[s].shared);
-        running++;
+        c->gain = c->trace->count;
     }
     return sound;
 }
@@ -195,12 +179,11 @@ int main(int argc, char **argv) {
         all[count] = (candidate){strndup(line, strcspn(line, "\n"))};
         FUZZ_ASSERT(all[count].line);
     }
-    bool sound = trace_all(all, count, jobs < MOST_JOBS ? jobs : MOST_JOBS);
+    bool sound = count == 0 || trace_all(all, count, jobs);
     if (count) choose(all, count);
     for (size_t i = 0; i < count; i++) {
         if (all[i].kept) puts(all[i].line);
         free(all[i].line);
-        free(all[i].trace);
     }
     free(all);
     return sound ? EXIT_SUCCESS : EXIT_FAILURE;
