@@ -5,15 +5,26 @@
 
 enum { CHUNK_BYTES = 1 << 16, HUGE_PAGE_BYTES = 2 << 20 };
 
+/* For a small file, mapping and unmapping would cost more than checking it, and hold up the other threads. */
+static bool is_mapped(size_t size) {
+    return size > CHUNK_BYTES;
+}
+
+static void *map(size_t size) {
+    void *bytes =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (bytes == MAP_FAILED) return NULL;
+    /* With huge pages, the few bytes around each weight would commit 2 MiB. */
+    (void)madvise(bytes, size, MADV_NOHUGEPAGE);
+    return bytes;
+}
+
 irp_status irp_mirror_open(irp_checker *ck, const irp_disk_file *file, irp_mirror *mirror) {
     uint64_t size = irp_disk_size(file);
     IRP_REQUIRE(ck, size <= SIZE_MAX / 2, LIMIT, "%" PRIu64 " bytes are more than this host can address",
                 size);
-    void *bytes =
-        mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (bytes == MAP_FAILED) return IRP_OUT_OF_MEMORY(ck);
-    /* With huge pages, the few bytes around each weight would commit 2 MiB. */
-    (void)madvise(bytes, (size_t)size, MADV_NOHUGEPAGE);
+    void *bytes = is_mapped((size_t)size) ? map((size_t)size) : calloc((size_t)size, 1);
+    if (!bytes) return IRP_OUT_OF_MEMORY(ck);
     *mirror = (irp_mirror){file, bytes, (size_t)size, calloc((size_t)size / CHUNK_BYTES / 8 + 1, 1)};
     return mirror->filled ? IRP_OK : IRP_OUT_OF_MEMORY(ck);
 }
@@ -37,7 +48,8 @@ static const char *fill_chunks(irp_mirror *mirror, size_t first, size_t end) {
     size_t size = (size_t)irp_min_u64(end * CHUNK_BYTES, mirror->size) - offset;
     expect_more(mirror, offset, size);
 #ifdef MADV_POPULATE_WRITE
-    (void)madvise(mirror->bytes + offset, size, MADV_POPULATE_WRITE); /* one call instead of a fault a page */
+    /* One call instead of a fault a page. */
+    if (is_mapped(mirror->size)) (void)madvise(mirror->bytes + offset, size, MADV_POPULATE_WRITE);
 #endif
     const char *failure = irp_disk_read(mirror->file, offset, mirror->bytes + offset, size);
     if (failure) return failure;
@@ -59,7 +71,10 @@ const char *irp_mirror_fill(irp_mirror *mirror, uint64_t offset, uint64_t size) 
 }
 
 void irp_mirror_close(irp_mirror *mirror) {
-    if (mirror->bytes) (void)munmap(mirror->bytes, mirror->size);
+    if (is_mapped(mirror->size))
+        (void)munmap(mirror->bytes, mirror->size);
+    else
+        free(mirror->bytes);
     free(mirror->filled);
     *mirror = (irp_mirror){0};
 }
