@@ -63,6 +63,13 @@ TEST(both_framings_are_recognised_and_proved_whatever_their_padding) {
     }
 }
 
+/* Otherwise its verdict would depend on its extension. */
+TEST(a_version_that_is_not_recognised_is_not_accepted_either) {
+    WRITE(TMFILE, tengine_sample);
+    expect_with(2, 2, 15, "");
+    expect_with(2, 2, 16, "C003");
+}
+
 TEST(operators_compute_the_shapes_that_are_declared) {
     WRITE(TMFILE, tengine_tmfile_sample);
     expect("");
@@ -223,6 +230,7 @@ static void lack_of_memory_is_not_blamed_on_the_file(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_framings_are_recognised_and_proved_whatever_their_padding),
+        cmocka_unit_test(a_version_that_is_not_recognised_is_not_accepted_either),
         cmocka_unit_test(operators_compute_the_shapes_that_are_declared),
         cmocka_unit_test(a_tiny_rescale_factor_for_integer_statistics_is_only_a_type_error),
         cmocka_unit_test(pack_a_list_of_two_operands_is_reported_as_lost),

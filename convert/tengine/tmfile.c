@@ -173,6 +173,10 @@ static irp_status find_subgraph(tg_import *import, irp_span *graph) {
     IRP_REQUIRE(ck, major != 1, VERSION, "the file is of version 1, expected %d", MAJOR_VERSION);
     IRP_REQUIRE(ck, major == MAJOR_VERSION, NOT_A_MODEL, "the file begins '%s', which no .tmfile does",
                 IRP_NAME(header));
+    unsigned minor = irp_span_u16(header, HEADER_MINOR);
+    IRP_REQUIRE(ck, minor < PLAUSIBLE_MINOR_VERSIONS, VERSION,
+                "the file is of version %u.%u, expected up to %u.%d", major, minor, major,
+                PLAUSIBLE_MINOR_VERSIONS - 1);
     uint32_t root = irp_span_u32(header, HEADER_MODEL);
     IRP_REQUIRE(ck, (uint64_t)root + MODEL_BYTES <= file_size, CUT_OFF,
                 "the file has %zu bytes, but its header puts the model's table at offset %" PRIu32, file_size,
