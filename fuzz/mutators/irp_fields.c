@@ -1,4 +1,6 @@
 /* Changes to the bytes of an .irp file, which test the rules of the container and of the derived tables. */
+#include <stdlib.h>
+
 #include "fuzz/mutators/irp.h"
 #include "tests/support/fixture.h"
 
@@ -82,6 +84,42 @@ void irp_change_field(uint8_t *data, size_t size, unsigned *seed) {
     change_record(data, sections, section_fields, seed);
 }
 
+/* Takes the last record off a table whose records belong to those of another, and mends the ends and the
+ * sections, so that only the count is wrong. Gives the new size. */
+static size_t drop_record(uint8_t *data, size_t size, unsigned *seed) {
+    static const struct {
+        irp_table owner;
+        unsigned end;
+        irp_table table;
+    } lists[] = {{IRP_TABLE_NODES, IRP_NODE_OPERANDS_END, IRP_TABLE_OPERANDS},
+                 {IRP_TABLE_NODES, IRP_NODE_ATTRIBUTES_END, IRP_TABLE_ATTRIBUTES},
+                 {IRP_TABLE_ATTRIBUTES, IRP_ATTRIBUTE_VALUE_END, IRP_TABLE_ATTRIBUTE_VALUES},
+                 {IRP_TABLE_TENSORS, IRP_TENSOR_DIMS_END, IRP_TABLE_DIMS},
+                 {IRP_TABLE_TENSORS, IRP_TENSOR_CONSUMERS_END, IRP_TABLE_CONSUMERS},
+                 {IRP_TABLE_TENSORS, IRP_TENSOR_QUANT_END, IRP_TABLE_QUANTS},
+                 {IRP_TABLE_QUANTS, IRP_QUANT_PARAMS_END, IRP_TABLE_QUANT_PARAMS}};
+    irp_model model;
+    irp_graph last;
+    if (irp_open(data, size, &(irp_options){sizeof(irp_options), IRP_ALLOW_ALL}, &model) != IRP_OK ||
+        !irp_get_graph(&model, model.graph_count - 1, &last))
+        return size;
+    size_t choice = random_below(seed, IRP_COUNT(lists));
+    irp_table owner = lists[choice].owner, table = lists[choice].table;
+    const irp_span *own = last.private_.table, *all = model.private_.table;
+    uint32_t count = irp_record_count(own, table);
+    if (count == 0) return size;
+    for (uint32_t i = 0; i < irp_record_count(own, owner); i++)
+        if (irp_field(own, owner, i, lists[choice].end) == count)
+            irp_store(data + (irp_record(own, owner, i).ptr - data) + lists[choice].end, count - 1, 4);
+    irp_store(data + (irp_record(all, IRP_TABLE_GRAPHS, last.index).ptr - data) + 4 * (size_t)table,
+              irp_record_count(all, table) - 1, 4);
+    model.private_.table[table].len -= irp_record_bytes(table);
+    fixture shorter = fixture_write(&model);
+    memcpy(data, shorter.bytes, shorter.size);
+    free(shorter.bytes);
+    return shorter.size;
+}
+
 /* Every section has one right place, so an insertion or a deletion seldom gets past the container's rules.
  * This changes a few bytes and moves none. */
 static void mutate_in_place(uint8_t *data, size_t size, size_t offset) {
@@ -96,6 +134,10 @@ size_t irp_mutate(uint8_t *data, size_t size, size_t max_size, unsigned seed, un
     }
     if (size < IRP_HEADER_BYTES || size > max_size || one_in(&seed, 16))
         size = LLVMFuzzerMutate(data, size, max_size);
+    else if (one_in(&seed, 64))
+        size = 1 + random_below(&seed, size); /* as a download that stopped */
+    else if (one_in(&seed, 32))
+        size = drop_record(data, size, &seed);
     else if (one_in(&seed, 5))
         mutate_in_place(data, size, random_below(&seed, size));
     else

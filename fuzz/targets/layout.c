@@ -138,6 +138,19 @@ static void check_route(const request *a_to_b, request a_to_c, const irp_array *
     fuzz_free(direct.bytes);
 }
 
+/* A tagged tensor converts to every layout, and N or K, C, H and W each go where the two tags say. */
+static void check_every_layout(const irp_array *from) {
+    for (unsigned layout = IRP_NCHW; layout <= IRP_WKHC; layout++) {
+        irp_target to = {0};
+        if (!irp_layout_name(layout)) continue;
+        irp_status status = call(&(request){BY_LAYOUT, .layout = (irp_layout)layout}, from, &to);
+        if (status != IRP_OK && layout == IRP_NC4HW4) continue; /* spare lanes may make the size overflow */
+        FUZZ_ASSERT(status == IRP_OK && to.type.layout == layout && to.type.element == from->type.element);
+        for (unsigned axis = 0; axis < 4; axis++)
+            FUZZ_ASSERT(to.axis[irp_stored_axis(from->type.layout, axis)] == irp_stored_axis(layout, axis));
+    }
+}
+
 static void check_routes(irp_span *in, const request *r, const irp_array *from) {
     request back = *r, onward = *r;
     back.layout = (irp_layout)from->type.layout;
@@ -163,6 +176,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         fuzz_dice dice = fuzz_dice_for((irp_span){data, size});
         if (r.kind != BY_STRIDES && fuzz_below(&dice, LARGE_PERIOD) == 0) check_large(&r, type, dice);
         if (asked.size) check_refusal(&r, &from, asked.size - 1);
+        if (r.kind == BY_LAYOUT) check_every_layout(&from);
         if (r.kind != BY_STRIDES) check_routes(&in, &r, &from);
     } else {
         check_refusal(&r, &from, (size_t)length * IRP_LANES);
