@@ -26,6 +26,8 @@ static bool contains(irp_span list, uint32_t index) {
 }
 
 static void walk_type(const irp_model *model, const irp_type *type) {
+    FUZZ_ASSERT(type->element <= IRP_OPAQUE);
+    FUZZ_ASSERT(type->layout <= IRP_NC4HW4 || (type->layout >= IRP_CHKW && type->layout <= IRP_WKHC));
     FUZZ_ASSERT(type->rank >= IRP_UNKNOWN && type->rank <= IRP_MAX_RANK);
     FUZZ_ASSERT(type->layout == IRP_PLAIN || type->rank == 4);
     for (int i = 0; i < type->rank; i++) FUZZ_ASSERT(type->dim[i] > IRP_SYMBOL_DIM(model->symbol_count));
@@ -88,6 +90,7 @@ static void walk_quantization(const irp_graph *graph, const irp_tensor *tensor) 
 static size_t walk_tensor(const irp_graph *graph, uint32_t index) {
     irp_tensor tensor = tensor_at(graph, index);
     touch(tensor.name);
+    FUZZ_ASSERT(tensor.role <= IRP_ROLE_SCRATCH);
     walk_type(graph->model, &tensor.type);
     walk_quantization(graph, &tensor);
     if (tensor.role == IRP_ROLE_CONSTANT || tensor.buffer != IRP_NONE)
@@ -118,6 +121,24 @@ static void walk_attribute(const irp_graph *graph, const irp_attribute *attribut
     while (strings.len) FUZZ_ASSERT(irp_take_string(&strings, &string));
 }
 
+static uint64_t first_operand_count(const irp_graph *graph, irp_span operands) {
+    irp_type type = tensor_at(graph, irp_u32_at(operands, 0)).type;
+    uint64_t count = 1;
+    for (int i = 0; i < type.rank; i++) count *= (uint64_t)type.dim[i];
+    return count;
+}
+
+/* A kernel that only rearranges elements counts them on one side, and uses that count on both. */
+static void check_count_is_kept(const irp_graph *graph, uint32_t index, const irp_node *node) {
+    static const irp_op rearranging[] = {IRP_OP_RESHAPE,        IRP_OP_FLATTEN,       IRP_OP_SQUEEZE,
+                                         IRP_OP_UNSQUEEZE,      IRP_OP_TRANSPOSE,     IRP_OP_RELAYOUT,
+                                         IRP_OP_DEPTH_TO_SPACE, IRP_OP_SPACE_TO_DEPTH};
+    for (size_t i = 0; i < IRP_COUNT(rearranging); i++)
+        if (node->op == rearranging[i] && irp_get_node_state(graph, index) == IRP_PROVED)
+            FUZZ_ASSERT(first_operand_count(graph, node->inputs) ==
+                        first_operand_count(graph, node->outputs));
+}
+
 /* Returns the number of inputs that are present. */
 static size_t walk_node(const irp_graph *graph, uint32_t index) {
     irp_node node = node_at(graph, index);
@@ -133,6 +154,7 @@ static size_t walk_node(const irp_graph *graph, uint32_t index) {
         FUZZ_ASSERT(output.role == IRP_ROLE_RESULT ? output.producer == index
                                                    : output.role != IRP_ROLE_CONSTANT);
     }
+    check_count_is_kept(graph, index, &node);
     size_t present = 0;
     for (size_t i = 0; i < node.inputs.len / 4; i++) present += irp_u32_at(node.inputs, i) != IRP_NONE;
     return present;

@@ -88,6 +88,7 @@ def fuzz(planted: Path, sound: Path, seeds: Path, seed: int, limit: int) -> Catc
         "-print_final_stats=1",
         "-print_funcs=0",
         "-reload=0",
+        "-report_slow_units=1000000",  # or a slow input would be saved as the failing one
     ]
     folders = [seeds / name for name in FORMATS.get(target, [])]
     with log.open("w") as output:
