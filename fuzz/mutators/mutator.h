@@ -53,6 +53,8 @@ static inline int64_t random_number(unsigned *seed, int64_t value) {
     case 8: return (int64_t)random_below(seed, 8);
     case 9:
     case 10: return (int64_t)step;
+    case 11: /* the same, once it is cut to a narrower type */
+        return (int64_t)((uint64_t)value + (UINT64_C(1) << (8 << random_below(seed, 3))));
     default: return (int64_t)((uint64_t)value + (step ? step : 1));
     }
 }
