@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { SPOOL_BYTES = 1 << 16, MAX_STREAM_GIB = 4 /* so that one without an end does not fill the disk */ };
@@ -52,6 +53,19 @@ const char *irp_disk_read(const irp_disk_file *file, uint64_t offset, void *out,
 irp_status irp_require_read(irp_checker *ck, const char *failure) {
     IRP_REQUIRE(ck, !failure, READABLE, "cannot read: %s", failure);
     return IRP_OK;
+}
+
+irp_status irp_disk_map(irp_checker *ck, const irp_disk_file *file, irp_span *mapping) {
+    uint64_t size = irp_disk_size(file);
+    IRP_REQUIRE(ck, size <= SIZE_MAX / 2, LIMIT, "%" PRIu64 " bytes are more than this host can map", size);
+    void *bytes = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, file->fd, 0);
+    IRP_REQUIRE(ck, bytes != MAP_FAILED, READABLE, "cannot map the weights: %s", strerror(errno));
+    *mapping = (irp_span){bytes, (size_t)size};
+    return IRP_OK;
+}
+
+void irp_disk_unmap(irp_span mapping) {
+    if (mapping.ptr) (void)munmap((void *)mapping.ptr, mapping.len);
 }
 
 int irp_write_fully(int fd, uint64_t offset, const void *data, size_t size) {

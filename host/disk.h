@@ -30,6 +30,11 @@ static inline uint64_t irp_disk_size(const irp_disk_file *file) {
 const char *irp_disk_read(const irp_disk_file *file, uint64_t offset, void *out, size_t size);
 const char *irp_disk_check_unchanged(const irp_disk_file *file);
 
+/* Maps the whole file, which is not empty, for reading. The mapping outlives the descriptor. */
+IRP_MUST_USE irp_status irp_disk_map(irp_checker *ck, const irp_disk_file *file, irp_span *mapping);
+/* Accepts a zeroed span. */
+void irp_disk_unmap(irp_span mapping);
+
 /* Reports `failure` unless it is NULL. */
 IRP_MUST_USE irp_status irp_require_read(irp_checker *ck, const char *failure);
 

@@ -1,10 +1,9 @@
 /* Opening a model of any format by its path. */
 #include "host/load.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
+#include "format/builder.h"
 #include "host/formats.h"
 #include "host/head.h"
 #include "host/mirror.h"
@@ -18,9 +17,9 @@ struct irp_file {
     irp_model model;
     const irp_format *format;
     irp_disk_file disk;
+    irp_span mapping; /* of the whole file, with IRP_MAP_WEIGHTS */
     /* Of an .irp file. */
     irp_vector head;
-    void *mapping; /* of the whole file, with IRP_MAP_WEIGHTS */
     /* Of an imported file. */
     irp_input input;
     irp_mirror mirror;
@@ -32,13 +31,27 @@ struct irp_file {
 };
 
 static irp_status map_weights(irp_checker *ck, irp_file *file) {
-    uint64_t size = irp_disk_size(&file->disk);
-    IRP_REQUIRE(ck, size <= SIZE_MAX / 2, LIMIT, "%" PRIu64 " bytes are more than this host can map", size);
-    void *mapping = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, file->disk.fd, 0);
-    IRP_REQUIRE(ck, mapping != MAP_FAILED, READABLE, "cannot map the weights: %s", strerror(errno));
-    file->mapping = mapping;
+    IRP_TRY(irp_disk_map(ck, &file->disk, &file->mapping));
     file->model.private_.weights =
-        irp_span_part((irp_span){mapping, (size_t)size}, file->head.len, size - file->head.len);
+        irp_span_part(file->mapping, file->head.len, file->mapping.len - file->head.len);
+    return IRP_OK;
+}
+
+/* Only once the model has been judged, so that no rule reads bytes that another process can change. */
+static irp_status map_imported_weights(irp_checker *ck, irp_file *file) {
+    const irp_vector *blobs = &(file->binder ? file->binder : file->builder)->blobs;
+    for (size_t i = 0; i < IRP_ITEM_COUNT(*blobs, irp_blob); i++) {
+        irp_blob *blob = &IRP_ITEMS(*blobs, irp_blob)[i];
+        irp_span whole = {0}, bytes;
+        if (blob->data || !blob->source) continue;
+        if (blob->source == &file->disk.source) {
+            if (!file->mapping.ptr) IRP_TRY(irp_disk_map(ck, &file->disk, &file->mapping));
+            whole = file->mapping;
+        } else {
+            IRP_TRY(irp_side_file_map(ck, blob->source, &whole));
+        }
+        if (whole.ptr && irp_span_slice(whole, blob->offset, blob->size, &bytes)) blob->data = bytes.ptr;
+    }
     return IRP_OK;
 }
 
@@ -104,8 +117,10 @@ static irp_status load(irp_checker *ck, const char *path, irp_file *file) {
     IRP_TRY(irp_require_read(ck, irp_disk_read(&file->disk, 0, sample, start.len)));
     IRP_TRY(irp_identify(ck, path, start, size, &file->format));
     IRP_TRY(open_and_bind(ck, file, start));
-    /* A pass must hold for the files as they are now, weights that were never read included. */
     irp_checker_clear_place(ck);
+    if (ck->options.flags & IRP_MAP_WEIGHTS && !file->format->is_native)
+        IRP_TRY(map_imported_weights(ck, file));
+    /* A pass must hold for the files as they are now, weights that were never read included. */
     IRP_TRY(irp_require_read(ck, irp_disk_check_unchanged(&file->disk)));
     return irp_side_files_check_unchanged(&file->side_files, ck);
 }
@@ -140,7 +155,7 @@ void irp_close(irp_file *file) {
     irp_builder_free(file->builder);
     irp_side_files_free(&file->side_files);
     irp_mirror_close(&file->mirror);
-    if (file->mapping) (void)munmap(file->mapping, (size_t)irp_disk_size(&file->disk));
+    irp_disk_unmap(file->mapping);
     irp_vector_free(irp_heap(), &file->head);
     irp_disk_close(&file->disk);
     free(file);

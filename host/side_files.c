@@ -14,16 +14,22 @@ typedef struct {
     irp_status status;
     struct stat found;
     char *real_path;
+    irp_span mapping;
     irp_span location;
     uint8_t location_bytes[];
 } side_file;
 
+/* Returns NULL, or why it failed. */
+static const char *reopen(const side_file *side, irp_disk_file *file) {
+    *file = (irp_disk_file){.opened = side->found};
+    file->fd = open(side->real_path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK);
+    return file->fd >= 0 ? NULL : errno == ENOENT ? IRP_FILE_CHANGED : strerror(errno);
+}
+
 static const char *read_side_file(const irp_source *source, uint64_t offset, void *out, size_t size) {
-    const side_file *side = (const side_file *)source;
-    irp_disk_file file = {.opened = side->found};
-    file.fd = open(side->real_path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK);
-    if (file.fd < 0) return errno == ENOENT ? IRP_FILE_CHANGED : strerror(errno);
-    const char *failure = irp_disk_read(&file, offset, out, size);
+    irp_disk_file file;
+    const char *failure = reopen((const side_file *)source, &file);
+    if (!failure) failure = irp_disk_read(&file, offset, out, size);
     irp_disk_close(&file);
     return failure;
 }
@@ -125,6 +131,21 @@ irp_status irp_side_file_open(irp_side_files *set, irp_checker *ck, irp_span loc
     return IRP_OK;
 }
 
+irp_status irp_side_file_map(irp_checker *ck, const irp_source *source, irp_span *mapping) {
+    if (source->read != read_side_file) return IRP_OK;
+    side_file *side = (side_file *)source;
+    if (!side->mapping.ptr) {
+        irp_disk_file file;
+        const char *failure = reopen(side, &file);
+        irp_status status = require_read(ck, side, failure ? failure : irp_disk_check_unchanged(&file));
+        if (status == IRP_OK) status = irp_disk_map(ck, &file, &side->mapping);
+        irp_disk_close(&file);
+        IRP_TRY(status);
+    }
+    *mapping = side->mapping;
+    return IRP_OK;
+}
+
 irp_status irp_side_files_check_unchanged(const irp_side_files *set, irp_checker *ck) {
     for (size_t i = 0; i < IRP_ITEM_COUNT(set->files, side_file *); i++) {
         const side_file *side = IRP_ITEMS(set->files, side_file *)[i];
@@ -137,6 +158,7 @@ irp_status irp_side_files_check_unchanged(const irp_side_files *set, irp_checker
 void irp_side_files_free(irp_side_files *set) {
     for (size_t i = 0; i < IRP_ITEM_COUNT(set->files, side_file *); i++) {
         side_file *side = IRP_ITEMS(set->files, side_file *)[i];
+        irp_disk_unmap(side->mapping);
         free(side->real_path);
         free(side);
     }

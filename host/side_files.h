@@ -18,6 +18,8 @@ typedef struct {
 /* As irp_input.open_side_file. */
 IRP_MUST_USE irp_status irp_side_file_open(irp_side_files *set, irp_checker *ck, irp_span location,
                                            const irp_source **source, uint64_t *size);
+/* Maps a side file, once, until its set is freed. Any other source leaves *mapping alone. */
+IRP_MUST_USE irp_status irp_side_file_map(irp_checker *ck, const irp_source *source, irp_span *mapping);
 IRP_MUST_USE irp_status irp_side_files_check_unchanged(const irp_side_files *set, irp_checker *ck);
 void irp_side_files_free(irp_side_files *set);
 

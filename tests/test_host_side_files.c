@@ -51,6 +51,35 @@ TEST(side_file_is_found_from_the_models_folder_for_good) {
     irp_close(file);
 }
 
+#define SIDE_OFFSET "external_data { key: offset value: 3 }"
+
+TEST(weights_of_a_foreign_file_and_of_its_side_file_are_mapped_on_request) {
+    scratch_write_onnx(
+        "a.onnx", ONNX_MODEL(ONNX_INITIALIZER("v", "1", "2048", "raw_data: *8192")
+                                 ONNX_INITIALIZER("w", "1", "2048", ONNX_EXTERNAL("side", SIDE_OFFSET))
+                                     ONNX_INPUT("x", "N") ONNX_OUTPUT("v", "2048") ONNX_OUTPUT("w", "2048")));
+    scratch_write_text("side", SIDE_BYTES);
+    assert_int_equal(truncate("side", 3 + 8192), 0);
+    const irp_binding binding = {irp_str("N"), IRP_BIND_DIMENSION, {2}};
+    for (unsigned way = 0; way < 4; way++) {
+        bool map = way & 1;
+        irp_options options = {sizeof options, IRP_ALLOW_ALL | (map ? IRP_MAP_WEIGHTS : 0),
+                               .bindings = &binding, .binding_count = way / 2};
+        irp_file *file;
+        assert_int_equal(irp_load("a.onnx", &options, &file), IRP_OK);
+        const irp_model *model = irp_file_model(file);
+        const void *inside = irp_buffer_data(model, 0), *beside = irp_buffer_data(model, 1);
+        assert_int_equal(inside != NULL, map);
+        assert_int_equal(beside != NULL, map);
+        if (map) {
+            static const uint8_t zeros[8192];
+            assert_memory_equal(inside, zeros, sizeof zeros);
+            assert_memory_equal(beside, "3456789abcdef", 14);
+        }
+        irp_close(file);
+    }
+}
+
 TEST(what_is_wrong_with_a_side_file_is_named) {
     write_model_in_folder();
     scratch_write_text("side", SIDE_BYTES);
@@ -129,6 +158,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(five_gibibytes_validate_and_stream_in_little_memory),
         SCRATCH_TEST(side_file_is_found_from_the_models_folder_for_good),
+        SCRATCH_TEST(weights_of_a_foreign_file_and_of_its_side_file_are_mapped_on_request),
         SCRATCH_TEST(what_is_wrong_with_a_side_file_is_named),
         SCRATCH_TEST(missing_side_file_is_reported_once),
         SCRATCH_TEST(link_may_not_leave_the_models_folder),

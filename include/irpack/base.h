@@ -85,7 +85,7 @@ enum {
     IRP_ALLOW_ALL = IRP_ALLOW_DEFERRED | IRP_ALLOW_UNCHECKED | IRP_ALLOW_STRIPPED,
     IRP_STRICT = 1 << 3,         /* report warnings as errors */
     IRP_DEFER_WEIGHTS = 1 << 4,  /* leave the weights' checksums to irp_verify_weights */
-    IRP_MAP_WEIGHTS = 1 << 5,    /* irp_load: map an .irp file's weights, so that their pointers are set */
+    IRP_MAP_WEIGHTS = 1 << 5,    /* irp_load: map the weights, so that irp_buffer_data gives them */
     IRP_SPARE_BINDINGS = 1 << 6, /* skip a binding whose name the model does not have */
     IRP_STORED_SHAPES = 1 << 7 /* TFLite and Circle: take every stored shape as fixed, as TFLite Micro does */
 };
