@@ -1,0 +1,190 @@
+"""The four functions, and their arguments."""
+
+from __future__ import annotations
+
+import operator
+import os
+import struct
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from irpack import _native
+from irpack._arrays import Array, MalformedError, from_array
+from irpack._findings import Finding, Report, UsageError, encode, escape, one_error, read_report, settle
+from irpack._graph import typed_array
+from irpack._model import Model, Port, read_model
+
+AnyPath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Inputs: TypeAlias = Mapping[str, ArrayLike] | Sequence[ArrayLike] | Array
+
+MODEL_LAYOUTS = {None: 0, "nchw": 1, "nhwc": 2, "nc4hw4": 3}  # irp_layout
+TAKE_DEFAULT = (0, b"", b"")
+
+
+def native_path(path: AnyPath) -> bytes:
+    """To the library, "-" is standard input."""
+    encoded = os.fsencode(path)
+    return b"./-" if encoded == b"-" else encoded
+
+
+def whole(what: str, number: int, least: int) -> int:
+    if not least <= operator.index(number) < 2**63:
+        raise ValueError(f"{what} is {number}, expected a whole number from {least} to 2**63 - 1")
+    return operator.index(number)
+
+
+def budget(what: str, number: int | None) -> int:
+    return 0 if number is None else whole(what, number, 1)
+
+
+def sizes(what: str, shape: Iterable[int]) -> bytes:
+    return b"".join(struct.pack("=q", whole(f"a size of {what!r}", size, 0)) for size in shape)
+
+
+def words(what: str, names: Iterable[str]) -> tuple[bytes, ...]:
+    if isinstance(names, str):
+        raise TypeError(f"{what} takes a list of names, not one str")
+    return tuple(map(encode, names))
+
+
+def bindings(
+    dims: Mapping[str, int] | None, shapes: Mapping[str, Sequence[int]] | None, stored_shapes: bool
+) -> _native._Shapes:
+    of_dims = ((encode(name), False, sizes(name, [size])) for name, size in (dims or {}).items())
+    of_inputs = ((encode(name), True, sizes(name, shape)) for name, shape in (shapes or {}).items())
+    return (*of_dims, *of_inputs), stored_shapes
+
+
+def validate(
+    path: AnyPath,
+    *,
+    strict: bool = False,
+    allow_ops: Iterable[str] | None = None,
+    max_memory: int | None = None,
+    require_proved: bool = False,
+    scan_nan: bool = False,
+    ignore: Iterable[str] = (),
+    dims: Mapping[str, int] | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    stored_shapes: bool = False,
+) -> Report:
+    """Judges one file as `irvalidate --no-config` does with the options of the same names.
+
+    Returns only if the file is valid. Raises InvalidModelError or CouldNotCheckError otherwise.
+    """
+    if os.path.isdir(path):  # noqa: PTH112 (Path takes no bytes)
+        load(path)  # refuses a folder, which the gate would search
+    outcome = _native.judge(
+        native_path(path),
+        bindings(dims, shapes, stored_shapes),
+        strict,
+        None if allow_ops is None else words("allow_ops", allow_ops),
+        budget("max_memory", max_memory),
+        require_proved,
+        scan_nan,
+        words("ignore", ignore),
+    )
+    return read_report(os.fsdecode(path), outcome)
+
+
+def load(
+    path: AnyPath,
+    *,
+    dims: Mapping[str, int] | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    stored_shapes: bool = False,
+    mmap: bool = True,
+) -> Model:
+    """Reads a model in any supported format. It accepts and raises what validate() does without a policy.
+
+    With `mmap`, arrays are views of the file, which must not be cut short while they are used. Without it,
+    each is read when it is asked for.
+    """
+    name = os.fsdecode(path)
+    file, findings = settle(
+        name, _native.load(native_path(path), bindings(dims, shapes, stored_shapes), mmap)
+    )
+    return read_model(file, name, findings)
+
+
+def convert(
+    source: AnyPath,
+    destination: AnyPath,
+    *,
+    layout: Literal["nchw", "nhwc", "nc4hw4"] | None = None,
+    dims: Mapping[str, int] | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    stored_shapes: bool = False,
+) -> tuple[Finding, ...]:
+    """Writes a valid model as .irp, .onnx or .json, whole or not at all. Returns the warnings."""
+    if layout not in MODEL_LAYOUTS:
+        raise ValueError(f"layout is {layout!r}, expected 'nchw', 'nhwc', 'nc4hw4' or None")
+    model = load(source, dims=dims, shapes=shapes, stored_shapes=stored_shapes, mmap=False)
+    outcome = _native.save(model._source.file, native_path(destination), MODEL_LAYOUTS[layout])
+    return model.findings + settle(os.fsdecode(destination), outcome)[1]
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(f"'{escape(name)}'" for name in names) or "none"
+
+
+def find_entry(model: Model, name: str | None) -> int:
+    names = [entry.name for entry in model.entries]
+    if name is not None and name not in names:
+        message = f"the model has no entry {listed([name])}; it has {listed(names)}"
+        raise UsageError(model.path, one_error("F009", message))
+    return 0 if name is None else names.index(name)
+
+
+def name_inputs(path: str, ports: Sequence[Port], inputs: Inputs) -> Mapping[str, ArrayLike]:
+    needed = [port.name for port in ports if not port.has_default]
+    if isinstance(inputs, Mapping):
+        if unknown := inputs.keys() - {port.name for port in ports}:
+            message = f"the model has no input {listed(sorted(unknown))}; it needs {listed(needed)}"
+            raise UsageError(path, one_error("R002", message))
+        return inputs
+    arrays = [inputs] if isinstance(inputs, np.ndarray) else list(inputs)
+    if len(arrays) != len(needed):
+        message = f"the number of inputs given is {len(arrays)}; the model needs {listed(needed)}"
+        raise UsageError(path, one_error("R002", message))
+    return dict(zip(needed, arrays, strict=True))
+
+
+def native_input(path: str, port: Port, given: ArrayLike) -> _native._Input:
+    # A fixed-width array of strings would lose their trailing zeros.
+    array = np.asarray(given, dtype=object if port.type.element == "string" else None)
+    try:
+        code, stored = from_array(array, port.type.element)
+    except MalformedError as error:
+        raise UsageError(path, one_error("R002", str(error), port.name)) from None
+    return code, sizes(port.name, array.shape), stored
+
+
+def run(
+    model: Model | AnyPath,
+    inputs: Inputs = (),
+    *,
+    entry: str | None = None,
+    max_memory: int | None = None,
+    max_steps: int | None = None,
+) -> list[Array]:
+    """Runs a model on the reference executor, and returns the entry's outputs in order.
+
+    `inputs` maps names to arrays, or lists those for the inputs without a default, or is the only such array.
+    """
+    if not isinstance(model, Model):
+        model = load(model, mmap=False)
+    index = find_entry(model, entry)
+    ports = model.entries[index].inputs
+    given = name_inputs(model.path, ports, inputs)
+    arrays = tuple(
+        native_input(model.path, port, given[port.name]) if port.name in given else TAKE_DEFAULT
+        for port in ports
+    )
+    source = model._source
+    budgets = budget("max_memory", max_memory), budget("max_steps", max_steps)
+    outputs, _ = settle(model.path, _native.run(source.file, index, arrays, *budgets))
+    return [typed_array(np.frombuffer(stored, np.uint8), source.type(of)) for of, stored in outputs]
