@@ -1,9 +1,10 @@
 /* write_seeds FOLDER: valid ONNX and TFLite models that between them reach each part of the importers, and
- * the same models as .irp and JSON. */
+ * the same models as .irp and JSON; arrays; and a small .irp file for each operator. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "fuzz/graphs/graphs.h"
 #include "fuzz/oracles/harness.h"
 #include "fuzz/seeds/mnn_seeds.h"
 #include "fuzz/seeds/mslite_seeds.h"
@@ -11,6 +12,7 @@
 #include "fuzz/seeds/tflite_seeds.h"
 #include "tests/support/onnx_writer.h"
 #include "tests/support/tengine_writer.h"
+#include "validator/operator.h"
 
 #define VENDOR "opset_import { domain: v version: 1 } "
 #define SPARSE(name) \
@@ -157,12 +159,43 @@ static void save_arrays(void) {
     }
 }
 
+static void save_operator(irp_op op, const fixture *file) {
+    char name[48];
+    (void)snprintf(name, sizeof name, "operator-%s", irp_op_name(op));
+    save_and_free(name, "irp", fixture_span(file));
+}
+
+/* For each operator, the smallest generated graph that has it. In a large one, a mutation seldom meets it. */
+static void save_operators(void) {
+    enum { GRAPHS = 600 };
+    static fixture smallest[IRP_OP_CODES];
+    for (uint64_t seed = 0; seed < GRAPHS; seed++) {
+        graph_choices choices;
+        graph_case generated;
+        graph_choices_from_seed(seed, &choices);
+        FUZZ_ASSERT(graph_generate(&choices, 0, &generated) == IRP_OK);
+        irp_graph graph;
+        irp_node node;
+        for (uint32_t g = 0; irp_get_graph(&generated.model, g, &graph); g++)
+            for (uint32_t n = 0; irp_get_node(&graph, n, &node); n++) {
+                fixture *kept = &smallest[node.op];
+                if (kept->bytes && kept->size <= irp_written_size(&generated.model)) continue;
+                free(kept->bytes);
+                *kept = fixture_write(&generated.model);
+            }
+        graph_case_free(&generated);
+    }
+    for (unsigned op = 0; op < IRP_OP_CODES; op++)
+        if (smallest[op].bytes) save_operator((irp_op)op, &smallest[op]);
+}
+
 int main(int argc, char **argv) {
     if (argc != 2 || chdir(argv[1]) != 0) {
         (void)fputs("usage: write_seeds EXISTING-FOLDER\n", stderr);
         return EXIT_FAILURE;
     }
     save_arrays();
+    save_operators();
     save_tengine("tengine-operators", tengine_tmfile_sample, IRP_COUNT(tengine_tmfile_sample), false);
     save_tengine("tengine", tengine_sample, IRP_COUNT(tengine_sample), false);
     save_tengine("tengine", tengine_sample, IRP_COUNT(tengine_sample), true);
