@@ -13,9 +13,17 @@ typedef struct {
     irp_spreader *spread;
 } manner;
 
+/* Functions that call functions can make a million calls of a small file, and keep little memory for it. */
+static void *resize_for_a_while(void *context, void *block, size_t old_size, size_t new_size) {
+    enum { MOST_REQUESTS = 20000 };
+    fixture_heap *heap = context;
+    if (new_size > old_size && heap->requests > MOST_REQUESTS) return NULL;
+    return fuzz_allocator(heap).resize(heap, block, old_size, new_size);
+}
+
 static irp_status import_with(irp_importer *importer, const irp_input *input, manner how, fuzz_import *out) {
     *out = (fuzz_import){.heap.refuse = how.refuse};
-    irp_allocator allocator = fuzz_allocator(&out->heap);
+    irp_allocator allocator = {resize_for_a_while, &out->heap};
     irp_options options = fuzz_collect(&out->seen, IRP_ALLOW_ALL | how.flags);
     out->seen.may_blame_host = how.may_blame_host;
     irp_checker ck = irp_checker_make(&options);
