@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "format/budgets.h"
 #include "format/rules.h"
 #include "format/span.h"
 #include "irpack/model.h"

@@ -1,4 +1,8 @@
-/* Statuses, findings, options and the other words that every part of irpack shares. */
+/* Statuses, findings, options and the other words that every part of irpack shares.
+ *
+ * A later release may add functions, flags and enumerators. It may add members at the end of irp_finding,
+ * irp_rule_info, and a struct that begins with its `size`: start those from their _INIT macros. Every other
+ * struct keeps its size and layout. What is named with a trailing underscore is not for callers. */
 #ifndef IRPACK_BASE_H
 #define IRPACK_BASE_H
 
@@ -106,8 +110,8 @@ typedef struct {
     uint32_t max_findings; /* of each severity, passed on by one call; 0 means 100 */
     void (*on_finding)(void *context, const irp_finding *finding); /* called on the caller's thread */
     void *context;
-    uint32_t threads;            /* for the functions of host.h; 0 means one for each processor */
-    const irp_binding *bindings; /* for irp_bind and irp_load */
+    uint32_t threads;            /* for host.h, gate.h and layout.h; 0 means one for each processor */
+    const irp_binding *bindings; /* for irp_bind, and the functions that load a file */
     size_t binding_count;
 } irp_options;
 

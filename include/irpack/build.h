@@ -68,8 +68,8 @@ uint64_t irp_written_size(const irp_model *model);
 
 /* Writes a model as .irp. The bytes depend on the model alone. A model exists only once it has been
  * validated, so the file is valid. Weights are streamed, and checked against their checksums if they have
- * any; memory is 256 KiB, plus 8 bytes for each piece. Of `options`, only the callback
- * is used. After a failure the sink has no header, so what it holds does not open. */
+ * any; memory is 256 KiB, plus 8 bytes for each piece. Of `options`, only the callback is used. After a
+ * failure the sink has no header, so what it holds does not open. */
 IRP_MUST_USE irp_status irp_write(const irp_model *model, const irp_sink *sink,
                                   const irp_allocator *allocator, const irp_options *options);
 

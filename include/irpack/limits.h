@@ -10,8 +10,4 @@
 #define IRP_MAX_SECTIONS 1024
 #define IRP_MAX_RECORDS 0xFFFFFFFEu /* in one section */
 
-/* Budgets of the importers; they do not restrict .irp files. */
-#define IRP_MAX_INLINED_BYTES (1u << 28) /* what expanding every function call may add to an ONNX model */
-#define IRP_MAX_JSON_BYTES (1u << 30)
-
 #endif

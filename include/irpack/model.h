@@ -72,10 +72,6 @@ typedef struct {
     int64_t dim[IRP_MAX_RANK]; /* in memory order: a size, IRP_UNKNOWN or IRP_SYMBOL_DIM */
 } irp_type;
 
-/* Writes a type as in "f32[batch,3,?,224]", escaped and cut as irp_escape does. Returns `out`. */
-struct irp_model;
-char *irp_type_text(const struct irp_model *model, const irp_type *type, char *out, size_t capacity);
-
 /* Where a tensor's value comes from. */
 typedef enum {
     IRP_ROLE_RESULT = 0,   /* one node writes it */
@@ -126,7 +122,8 @@ typedef enum {
     IRP_ATTR_FLOATS = 10,
     IRP_ATTR_STRINGS = 11,
     IRP_ATTR_TENSORS = 12,
-    IRP_ATTR_GRAPHS = 13
+    IRP_ATTR_GRAPHS = 13,
+    IRP_ATTR_WIDE_ = INT32_MAX /* holds a file's 32 bits where enums are short, as on Cortex-M */
 } irp_attribute_kind;
 
 typedef struct {
@@ -222,6 +219,9 @@ irp_node_state irp_get_node_state(const irp_graph *graph, uint32_t index);
 
 /* "Conv"; NULL for a code that this release does not know. */
 const char *irp_op_name(irp_op op);
+/* Writes a type as in "f32[batch,3,?,224]", escaped and cut as irp_escape does. Returns `out`. If `model` is
+ * NULL, named dimensions are written as unknown. */
+char *irp_type_text(const irp_model *model, const irp_type *type, char *out, size_t capacity);
 
 uint64_t irp_buffer_size(const irp_model *model, uint32_t buffer);
 /* The buffer's bytes if they are in memory, as they always are after irp_open; otherwise NULL. */

@@ -2,6 +2,7 @@
 #ifndef IRPACK_OPERATORS_H
 #define IRPACK_OPERATORS_H
 
+/* Calls X(NAME, code) for each. Later releases add rows. */
 #define IRP_OPERATORS(X) \
     /* Structure: 1 to 15. */ \
     X(CUSTOM, 1) \

@@ -12,6 +12,7 @@ typedef struct {
     irp_span bytes;
 } irp_array;
 
+/* Start from IRP_REQUEST_INIT. */
 typedef struct {
     size_t size; /* sizeof(irp_request) */
     uint32_t entry;
@@ -21,6 +22,9 @@ typedef struct {
     uint64_t max_memory; /* bytes held at once, at 8 an element; 0 means 4 GiB */
     uint64_t max_steps;  /* roughly, arithmetic operations; 0 means 2^38 */
 } irp_request;
+
+#define IRP_REQUEST_INIT \
+    { sizeof(irp_request), 0, NULL, 0, 0, 0 }
 
 typedef struct irp_outputs irp_outputs;
 
