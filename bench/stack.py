@@ -1,0 +1,135 @@
+"""stack.py BUILD-FOLDER IMAGE FUNCTION...: bounds each function's stack in a Thumb image (docs/library.md).
+
+GCC gives frames and direct calls (-fcallgraph-info=su), and the type of each pointer that is called
+(-fdump-tree-optimized). Such a call may reach every linked function of that type whose address is taken.
+"""
+
+import re
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Signature = tuple[str, ...]
+
+
+@dataclass(eq=False)
+class Function:
+    name: str
+    frame: int | None = None
+    signature: Signature = ()
+    pointers: set[Signature] = field(default_factory=set)
+    calls: set["Function"] = field(default_factory=set)
+
+
+def tool(name: str, *arguments: str | Path) -> str:
+    command = [f"arm-none-eabi-{name}", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def signature(parameters: str) -> Signature:
+    """Only the structs count: scalars go by many names, and one type must never pass for two."""
+    flat = re.sub(r"\([^()]*\)", "", parameters)
+    parts = [] if flat in ("", "void") else flat.split(",")
+    return tuple("".join(re.findall(r"struct (\w+)", part)[:1]) for part in parts)
+
+
+def read_symbols(objects: list[Path]) -> dict[Path, dict[str, Function]]:
+    """What each name means in each object. Every function has a section, which its aliases share."""
+    exported: dict[str, Function] = {}
+    scopes: dict[Path, dict[str, Function]] = {path: {} for path in objects}
+    for path, scope in scopes.items():
+        sections: dict[str, Function] = {}
+        for binding, section, name in re.findall(
+            r"FUNC +(\w+) +\w+ +(\d+) (\S+)", tool("readelf", "-sW", path)
+        ):
+            scope[name] = sections.setdefault(section, Function(name))
+            if binding != "LOCAL":
+                exported[name] = scope[name]
+    return {path: exported | scope for path, scope in scopes.items()}
+
+
+def read_types(dump: str, scope: dict[str, Function]) -> None:
+    for name, text in re.findall(r"^;; Function \S+ \((\S+),(.*?)^}$", dump, re.M | re.S):
+        head, body = text.split("\n{\n", 1)
+        function = scope[name]
+        function.signature = signature(head.splitlines()[-1].split(" (", 1)[1][:-1])
+        for callee in re.findall(r"^  (?:.* = )?([\w.$]*_\d+(?:\(D\))?) \(.*\);", body, re.M):
+            if callee not in scope:
+                declared = re.search(rf"\(\*[^)]*\) \((.*)\)( const)? {re.escape(callee)}(;| =)", body)
+                if not declared:
+                    sys.exit(f"{name} calls {callee}, whose type is not known")
+                function.pointers.add(signature(declared[1]))
+
+
+def read_calls(graph: str, scope: dict[str, Function]) -> None:
+    for name, size, kind in re.findall(r'title: "(?:[^"]*:)?([^":]+)".*\\n(\d+) bytes \((.*)\)', graph):
+        if kind == "dynamic":
+            sys.exit(f"{name} has a frame without a bound")
+        scope[name].frame = int(size)
+    for caller, callee in re.findall(
+        r'sourcename: "(?:[^"]*:)?([^":]+)" targetname: "(?:[^"]*:)?([^":]+)"', graph
+    ):
+        if callee == "__indirect_call" and not scope[caller].pointers:
+            sys.exit(f"{caller} calls through a pointer that was not found")
+        if callee in scope:
+            scope[caller].calls.add(scope[callee])
+
+
+def reach(start: Function) -> set[Function]:
+    seen, pending = set(), list(start.calls)
+    while pending:
+        if (function := pending.pop()) not in seen:
+            seen.add(function)
+            pending += function.calls
+    return seen
+
+
+def depth(function: Function, known: dict[Function, int]) -> int:
+    if function not in known:
+        if function in reach(function):
+            sys.exit(f"{function.name} may recurse")
+        if function.frame is None:
+            sys.exit(f"{function.name} has no known frame")
+        known[function] = function.frame + max((depth(callee, known) for callee in function.calls), default=0)
+    return known[function]
+
+
+def runtime_frames(image: Path, compiled: set[str]) -> int:
+    """All that the linked parts of libc and libgcc push, together. They neither recurse nor call back."""
+    size = 0
+    for name, code in re.findall(
+        r"^\w+ <(\S+)>:\n(.*?)(?:\n\n|\Z)", tool("objdump", "-d", image), re.M | re.S
+    ):
+        if name not in compiled:
+            size += sum(
+                4 * len(pushed.split(",")) for pushed in re.findall(r"(?:push|sp!,)\S*\s+{(.*)}", code)
+            )
+            size += sum(map(int, re.findall(r"\tsub\S*\tsp, (?:sp, )?#(\d+)", code)))
+            size += sum(map(int, re.findall(r"\[sp, #-(\d+)\]!", code)))
+    return size
+
+
+def main(folder: Path, image: Path, roots: list[str]) -> None:
+    scopes = read_symbols(sorted(path.with_suffix(".obj") for path in folder.rglob("*.c.ci")))
+    linked = set(tool("nm", "--format=just-symbols", image).split())
+    taken: set[Function] = set()
+    for path, scope in scopes.items():
+        for dump in path.parent.glob(f"{path.stem}.*.optimized"):
+            read_types(dump.read_text(errors="replace"), scope)
+        read_calls(path.with_suffix(".ci").read_text(), scope)
+        names = re.findall(r"R_ARM_(?:ABS32|THM_MOVW_ABS_NC) +\w+ +(\S+)", tool("readelf", "-rW", path))
+        taken |= {scope[name] for name in names if name in scope and name in linked}
+    for function in {function for scope in scopes.values() for function in scope.values()}:
+        # A callback that passes its finding on calls the one that it stands in for, never itself.
+        function.calls |= {other for other in taken - {function} if other.signature in function.pointers}
+
+    by_name = {name: function for scope in scopes.values() for name, function in scope.items()}
+    runtime = runtime_frames(image, set(by_name))
+    known: dict[Function, int] = {}
+    for root in roots:
+        print(root, depth(by_name[root], known) + runtime)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
