@@ -1,0 +1,27 @@
+# A user's project. It builds the programs in EXAMPLES, and takes irpack from the folder IRPACK_FOLDER, from the
+# repository IRPACK_URL, or else as installed.
+cmake_minimum_required(VERSION 3.22)
+project(user C)
+enable_testing()
+
+if(IRPACK_FOLDER)
+  add_subdirectory(${IRPACK_FOLDER} irpack)
+elseif(IRPACK_URL)
+  include(FetchContent)
+  FetchContent_Declare(irpack GIT_REPOSITORY ${IRPACK_URL} GIT_TAG ${IRPACK_TAG})
+  FetchContent_MakeAvailable(irpack)
+else()
+  find_package(irpack 2 QUIET)
+  if(irpack_FOUND)
+    message(FATAL_ERROR "Version ${irpack_VERSION} was taken for version 2")
+  endif()
+  find_package(irpack 1.0 REQUIRED)
+endif()
+
+add_executable(load ${EXAMPLES}/load.c)
+target_link_libraries(load PRIVATE irpack::irpack)
+add_executable(build ${EXAMPLES}/build.c)
+target_link_libraries(build PRIVATE irpack::static)
+add_executable(admit ${EXAMPLES}/firmware/admit.c ${EXAMPLES}/firmware/board_host.c)
+target_link_libraries(admit PRIVATE irpack::tflite)
+install(TARGETS load)
