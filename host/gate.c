@@ -152,6 +152,8 @@ static irp_status find_files(irp_checker *ck, session *s, const char *const *pat
 static irp_status take_terms(irp_checker *ck, const irp_gate *gate, irp_terms *terms) {
     const irp_options *options = &ck->options;
     irp_policy policy = IRP_POLICY_INIT;
+    IRP_REQUIRE(ck, !gate->policy || gate->policy->size, USAGE,
+                "the policy's size is 0: start from IRP_POLICY_INIT");
     if (gate->policy) memcpy(&policy, gate->policy, (size_t)irp_min_u64(gate->policy->size, sizeof policy));
     *terms = (irp_terms){.operators = policy.operators, policy.operator_count, policy.max_memory};
     if (policy.operators) terms->given |= IRP_TERM_OPERATORS;
@@ -193,6 +195,7 @@ irp_status irp_judge(const char *const *paths, size_t path_count, const irp_gate
                      const irp_options *options, FILE *out) {
     irp_checker ck = irp_checker_make(options);
     IRP_REQUIRE(&ck, paths && path_count && out, USAGE, "irp_judge needs a path and a stream");
+    IRP_REQUIRE(&ck, !gate || gate->size, USAGE, "the gate's size is 0: start from IRP_GATE_INIT");
     irp_gate own = IRP_GATE_INIT;
     if (gate) memcpy(&own, gate, (size_t)irp_min_u64(gate->size, sizeof own));
     session s = {.scan = {&s.court.config, own.flags & IRP_GATE_FORCE_EXCLUDE},

@@ -42,6 +42,11 @@ TEST(a_policy_ends_at_its_size_alone_and_in_a_gate) {
     policy.known.size = offsetof(irp_policy, max_memory);
     assert_int_equal(irp_check_policy(irp_file_model(file), &policy.known, NULL), IRP_OK);
     assert_int_equal(irp_judge(&path, 1, &gate, NULL, out), IRP_OK);
+
+    policy.known.size = 0;
+    assert_int_equal(irp_check_policy(irp_file_model(file), &policy.known, NULL), IRP_MISUSE);
+    assert_int_equal(irp_judge(&path, 1, &gate, NULL, out), IRP_MISUSE);
+    assert_int_equal(irp_judge(&path, 1, &(irp_gate){0}, NULL, out), IRP_MISUSE);
     assert_int_equal(fclose(out), 0);
     irp_close(file);
 }

@@ -106,6 +106,7 @@ irp_status irp_check_policy(const irp_model *model, const irp_policy *policy, co
     irp_checker ck = irp_checker_make(options);
     IRP_REQUIRE(&ck, model && model->graph_count && policy, USAGE,
                 "irp_check_policy needs an open model and a policy");
+    IRP_REQUIRE(&ck, policy->size, USAGE, "the policy's size is 0: start from IRP_POLICY_INIT");
     irp_policy own = IRP_POLICY_INIT;
     memcpy(&own, policy, (size_t)irp_min_u64(policy->size, sizeof own));
     ck.options.flags = states_allowed(&own);
