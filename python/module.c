@@ -192,8 +192,8 @@ static PyObject *save(PyObject *module, PyObject *args) {
     (void)module;
     const irp_model *model;
     const char *path;
-    int layout;
-    if (!PyArg_ParseTuple(args, "O&yi", to_model, &model, &path, &layout)) return NULL;
+    unsigned char layout;
+    if (!PyArg_ParseTuple(args, "O&yb", to_model, &model, &path, &layout)) return NULL;
     job j = new_job();
     start(&j);
     irp_model converted = *model;

@@ -62,6 +62,7 @@ TEST(loading_with_side_files_and_bindings) {
     write_model_with_side_file();
     irp_binding binding = {irp_str("N"), IRP_BIND_DIMENSION, {3}};
     sweep(&(job){"load", load, .path = "side.onnx", .options = {.bindings = &binding, .binding_count = 1}});
+    sweep(&(job){"map", load, .path = "side.onnx", .options.flags = IRP_MAP_WEIGHTS});
 }
 
 TEST(loading_mapped_and_on_threads) {

@@ -7,7 +7,7 @@ import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,12 +17,9 @@ from irpack._findings import NONE, CouldNotCheckError, InvalidModelError, decode
 
 T = TypeVar("T")
 
-Role = Literal["result", "input", "constant", "variable", "stripped", "scratch"]
-State = Literal["proved", "deferred", "unchecked"]
-
 # The enumerations of model.h.
-ROLES: tuple[Role, ...] = ("result", "input", "constant", "variable", "stripped", "scratch")
-STATES: tuple[State, ...] = ("proved", "deferred", "unchecked")
+ROLES = ("result", "input", "constant", "variable", "stripped", "scratch")
+STATES = ("proved", "deferred", "unchecked")
 LAYOUTS = {
     1: "nchw",
     2: "nhwc",
@@ -104,7 +101,7 @@ class Tensor:
     """A value in a graph. Constants have data, and so do inputs with a default and some variables."""
 
     name: str
-    role: Role
+    role: str
     type: Type
     quantization: Quantization | None
     _source: Source = field(repr=False)
@@ -153,7 +150,7 @@ class Node:
 
     name: str
     op: str
-    state: State
+    state: str
     inputs: tuple[Tensor | None, ...]
     outputs: tuple[Tensor | None, ...]
     attributes: Mapping[str, Any]
