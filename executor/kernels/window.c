@@ -97,7 +97,7 @@ static void begin_block(block *b, int64_t first) {
 static void set_to_bias(irp_value *y, const irp_value *bias) {
     int64_t plane = irp_extent(&y->type, 2, y->type.rank);
     for (int64_t i = 0; i < y->count; i++)
-        y->cell[i].real = irp_cell_to_real(bias->type.element, bias->cell[i / plane % bias->count]);
+        y->cell[i].real = irp_cell_to_real(bias->type.element, bias->cell[i / plane % y->type.dim[1]]);
 }
 
 /* Leaves real sums in the result. */

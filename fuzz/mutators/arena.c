@@ -57,7 +57,7 @@ irp_span with_other_item(unsigned *seed, irp_span list, unsigned width, bool is_
     uint8_t *copy = arena_repeat(list, list.len);
     size_t at = random_below(seed, count) * width, other = random_below(seed, count) * width;
     uint64_t old = irp_span_uint(list, at, width), value = irp_span_uint(list, other, width);
-    if (value == old || !one_in(seed, 4))
+    if (value == old || !one_in(seed, 3))
         value = is_f32 ? random_float(seed) : (uint64_t)random_number(seed, (int64_t)old);
     else if (one_in(seed, 2))
         irp_store(copy + other, old, width);

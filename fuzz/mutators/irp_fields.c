@@ -53,7 +53,9 @@ static void change_record(uint8_t *data, irp_span records, const char *fields, u
     unsigned width = (unsigned)(fields[field] - '0');
     uint8_t *first = data + (records.ptr - data);
     uint64_t old = irp_span_uint(records, at, width), value = irp_span_uint(records, other, width);
-    if (value == old || !one_in(seed, 3))
+    if (width <= 2 && one_in(seed, 3)) /* mostly a code, so any is as telling as one near the old */
+        value = random_below(seed, 256);
+    else if (value == old || !one_in(seed, 3))
         value = one_in(seed, 16) ? random_float(seed) : (uint64_t)random_number(seed, (int64_t)old);
     else if (one_in(seed, 2))
         irp_store(first + other, old, width);
@@ -78,6 +80,8 @@ void irp_change_field(uint8_t *data, size_t size, unsigned *seed) {
         if (table >= IRP_TABLE_COUNT) continue;
         const char *fields = fields_of((irp_table)table, seed);
         if (fields[1] == 0 && !one_in(seed, fields[0] == '1' ? 16 : 2)) continue;
+        /* A tensor has the most fields that can change without breaking a range. */
+        if (one_in(seed, 4)) fields = record_fields[table = IRP_TABLE_TENSORS];
         change_record(data, fixture_table(file, (irp_table)table), fields, seed);
         return;
     }

@@ -133,7 +133,7 @@ void fuzz_check_binding(const fuzz_trial *trial, fuzz_dice dice) {
     options.bindings = trial->binding;
     options.binding_count = trial->binding_count;
     fixture_heap heap = {0};
-    irp_allocator allocator = fuzz_allocator(&heap);
+    irp_allocator allocator = fuzz_tight_allocator(&heap);
     irp_builder *builder = irp_builder_new(&allocator);
     irp_model bound;
     irp_status status = irp_bind(model, builder, &options, &bound);

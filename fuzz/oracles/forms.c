@@ -34,7 +34,6 @@ irp_span fuzz_write_json(const irp_model *model) {
 
 static void check_tables(const fuzz_trial *trial, fuzz_dice dice) {
     (void)dice;
-    fuzz_walk(trial->model);
     fixture rebuilt = fixture_rebuild(trial->model);
     FUZZ_ASSERT(irp_span_equal(fixture_span(&rebuilt), trial->file));
     fuzz_free(fixture_span(&rebuilt));
@@ -140,6 +139,7 @@ static const struct {
 
 void fuzz_check_file(irp_span file, const irp_model *model, unsigned period) {
     fuzz_dice dice = fuzz_dice_for(file);
+    fuzz_walk(model);
     if (fuzz_is_due(&(fuzz_dice){~dice.state}, period)) fuzz_check_policy(model);
     uint32_t first = fuzz_below(&dice, model->entry_count);
     fuzz_trial trial;
