@@ -66,7 +66,9 @@ static irp_status export_onnx(const irp_model *model, irp_vector *bytes, irp_vec
     irp_options options = fuzz_collect(&seen, 0);
     irp_checker ck = irp_checker_make(&options);
     irp_onnx_export *plan;
-    irp_status status = irp_onnx_plan(model, &ck, irp_heap(), &plan);
+    fixture_heap heap = {0};
+    irp_allocator allocator = fuzz_tight_allocator(&heap); /* ONNX repeats a subgraph at each call */
+    irp_status status = irp_onnx_plan(model, &ck, &allocator, &plan);
     if (status == IRP_OK && side_file) {
         uint64_t digest;
         status = irp_onnx_hash_weights(plan, &ck, &digest);
@@ -77,7 +79,7 @@ static irp_status export_onnx(const irp_model *model, irp_vector *bytes, irp_vec
         status = irp_onnx_write_model(plan, &ck, irp_str(side_file ? "weights" : ""),
                                       &(irp_sink){fuzz_append, bytes});
     irp_onnx_export_free(plan);
-    FUZZ_ASSERT(status == seen.status);
+    FUZZ_ASSERT(status == seen.status && heap.live_bytes == 0);
     return status;
 }
 
