@@ -222,6 +222,7 @@ irp_status irp_builder_seal(irp_builder *builder, irp_checker *ck, irp_model *mo
     model->private_.extra_count = (uint32_t)IRP_ITEM_COUNT(builder->extras, irp_extra_section);
     model->private_.folded = IRP_ITEMS(builder->folded, irp_folded_op);
     model->private_.folded_count = (uint32_t)IRP_ITEM_COUNT(builder->folded, irp_folded_op);
+    model->private_.unbound = builder->unbound;
     sort_names(builder, model, IRP_TABLE_ENTRIES, 0, model->entry_count);
     sort_names(builder, model, IRP_TABLE_SYMBOLS, 0, model->symbol_count);
     sort_names(builder, model, IRP_TABLE_METADATA, 0, model->metadata_count);

@@ -24,6 +24,7 @@ struct irp_builder {
     irp_vector owned;     /* irp_vector: blocks that live as long as the builder */
     irp_vector extras;    /* irp_extra_section */
     irp_vector folded;    /* irp_folded_op, each once */
+    const irp_model *unbound; /* what is being bound */
     irp_name_map symbols;
     irp_draft *drafts;     /* the open ones, newest first */
     irp_model draft_model; /* what a draft's view points to; its buffers are numbered by handle */

@@ -12,7 +12,8 @@
 /* A node's identity in the file that it was imported from. */
 typedef struct irp_origin {
     irp_span op_name;
-    uint32_t index;
+    uint32_t
+        index; /* IRP_NONE if no node of that file stands for it, as where it expands a sparse constant */
 } irp_origin;
 
 /* An operator of the source whose nodes became constants. A runtime that reads the source still needs it. */
@@ -44,6 +45,11 @@ void irp_checker_clear_place(irp_checker *ck);
 void irp_checker_enter(irp_checker *ck, const irp_graph *graph);
 /* For a model that was not imported, the node's own index and operator. */
 irp_origin irp_node_origin(const irp_graph *graph, uint32_t node);
+
+/* The model with all the operators of its file: binding drops decided branches. */
+static inline const irp_model *irp_unbound(const irp_model *model) {
+    return model->private_.unbound ? model->private_.unbound : model;
+}
 
 /* Reports a finding, and returns its status: IRP_OK if it is a warning. */
 __attribute__((format(printf, 3, 4), cold)) irp_status irp_violation(irp_checker *ck, irp_rule rule,

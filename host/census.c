@@ -32,6 +32,7 @@ static bool tally_graph(irp_vector *counts, irp_name_map *latest, const irp_grap
     for (uint32_t i = 0; irp_get_node(graph, i, &node); i++) {
         bool unchecked = node.op == IRP_OP_CUSTOM;
         if (which == IRP_CENSUS_UNCHECKED && !unchecked) continue;
+        if (which == IRP_CENSUS_SOURCE && irp_node_origin(graph, i).index == IRP_NONE) continue;
         irp_attribute domain = {.value = IRP_EMPTY};
         if (unchecked) (void)irp_get_attribute(graph, i, IRP_CUSTOM_DOMAIN, &domain);
         irp_span name =

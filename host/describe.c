@@ -1,4 +1,5 @@
 /* A model at a glance. */
+#include "format/checker.h"
 #include "host/show.h"
 
 /* Older exporters list every weight as an input with a default, which would bury the real inputs. */
@@ -90,7 +91,7 @@ irp_status irp_describe(const irp_file *file, FILE *out) {
     const irp_model *model = irp_file_model(file);
     irp_vector counts = {0}, names = {0};
     bool counted = irp_count_operators(model, IRP_CENSUS_ALL, &counts) &&
-                   irp_count_operators(model, IRP_CENSUS_SOURCE, &names);
+                   irp_count_operators(irp_unbound(model), IRP_CENSUS_SOURCE, &names);
     if (counted) {
         irp_show(out, "format: %s\n", irp_file_format(file));
         print_entries(out, model);

@@ -78,11 +78,8 @@ static void hear(void *context, const irp_finding *finding) {
 static void apply_policy(hearing *h, const irp_model *model, const irp_options *options) {
     const irp_terms *terms = &h->terms;
     irp_policy policy = {sizeof policy, 0, terms->operators, terms->operator_count, terms->max_memory};
-    /* A node gets one finding a call, and one that is ignored must not take the place of another. */
-    if (terms->switches & IRP_TERM_REQUIRE_PROVED)
-        (void)!irp_check_policy(model, &(irp_policy){sizeof policy, IRP_REQUIRE_PROVED}, options);
-    else if (terms->switches & (IRP_TERM_STRICT | IRP_TERM_REQUIRE_CHECKED))
-        policy.flags = IRP_REQUIRE_CHECKED;
+    if (terms->switches & IRP_TERM_REQUIRE_PROVED) policy.flags |= IRP_REQUIRE_PROVED;
+    if (terms->switches & (IRP_TERM_STRICT | IRP_TERM_REQUIRE_CHECKED)) policy.flags |= IRP_REQUIRE_CHECKED;
     (void)!irp_check_policy(model, &policy, options);
     if (terms->switches & IRP_TERM_SCAN_NAN) (void)!irp_scan_weights(model, options);
 }

@@ -5,6 +5,7 @@
 #include "tests/support/findings.h"
 #include "tests/support/onnx_writer.h"
 #include "tests/support/recipe.h"
+#include "tests/support/tflite_writer.h"
 #include "tests/support/unit.h"
 #include "validator/validate.h"
 
@@ -100,6 +101,54 @@ TEST(an_operator_that_became_a_constant_is_still_judged) {
     irp_builder_free(binder);
     irp_builder_free(builder);
     free(file.bytes);
+}
+
+static void expect_of_tflite(const char *text, irp_policy policy, const char *rules, const char *fragment) {
+    tflite_file file = tflite_write(text);
+    irp_builder *builder = irp_builder_new(irp_heap());
+    irp_checker ck = irp_checker_make(NULL);
+    irp_model model;
+    assert_int_equal(irp_import_tflite(&(irp_input){{file.bytes, file.size}}, &ck, builder), IRP_OK);
+    assert_int_equal(irp_finish_checked(builder, &ck, &model), IRP_OK);
+    expect_of(&model, policy, rules, fragment);
+    irp_builder_free(builder);
+    free(file.bytes);
+}
+
+/* The importer widens the shape with a Cast, which folds. */
+#define RESHAPED(role) role " x f32[2,3]; const s i32[1] data=6; output y f32[6]; RESHAPE x s > y;"
+
+TEST(an_importers_own_step_is_not_taken_for_an_operator_of_the_file) {
+    expect_of_tflite(RESHAPED("input"), LISTED("RESHAPE"), "", "");
+    expect_of_tflite(RESHAPED("input"), LISTED("Reshape"), "", "");
+    expect_of_tflite(RESHAPED("input"), LISTED("Cast"), "P004", "RESHAPE is not among");
+    expect_of_tflite(RESHAPED("const"), LISTED("Reshape"), "", "");
+    expect_of_tflite(RESHAPED("const"), LISTED("Cast"), "P004", "to compute a constant");
+    expect_of_tflite("const w f32[2] data=1 sparsity{traversal_order=0 dim_metadata{format=1 "
+                     "array_segments=Int32Vector{values=0,1} array_indices=Int32Vector{values=1}}};"
+                     "output y f32[2]; RELU w > y;",
+                     LISTED("RELU"), "", "");
+}
+
+TEST(binding_hides_no_operator_in_a_branch_that_it_drops) {
+    irp_model model, bound;
+    irp_builder *binder = irp_builder_new(irp_heap());
+    irp_builder *builder =
+        build("input p f32[2]; result r f32[2]; Relu p > r; end r captures=1;"
+              "input p f32[2]; result r f32[2]; " VENDOR(
+                  "Op", "p > r") "end r captures=1;"
+                                 "constant k bool[] data=u8:1; input x f32[2]; result y f32[2];"
+                                 "If k x x > y then_branch=graph:0 else_branch=graph:1; end y;",
+              &model);
+    assert_int_equal(irp_bind(&model, binder, NULL, &bound), IRP_OK);
+    assert_int_equal(bound.graph_count, 1);
+    model = (irp_model){0};
+    expect_of(&bound, LISTED("Relu", "If", "Op"), "", "");
+    expect_of(&bound, LISTED("Relu", "Op"), "P004", "If is not among");
+    expect_of(&bound, LISTED("Relu", "If"), "P004", "com.acme.Op is not among");
+    expect_of(&bound, (irp_policy){sizeof(irp_policy), IRP_REQUIRE_PROVED}, "", "");
+    irp_builder_free(binder);
+    irp_builder_free(builder);
 }
 
 #define CHAIN \
@@ -230,6 +279,8 @@ int main(void) {
         cmocka_unit_test(a_vendors_operator_does_not_pass_for_a_standard_one),
         cmocka_unit_test(a_listed_operator_counts_as_checked_but_never_as_proved),
         cmocka_unit_test(an_operator_that_became_a_constant_is_still_judged),
+        cmocka_unit_test(an_importers_own_step_is_not_taken_for_an_operator_of_the_file),
+        cmocka_unit_test(binding_hides_no_operator_in_a_branch_that_it_drops),
         cmocka_unit_test(a_tensor_is_live_from_its_producer_to_its_last_consumer),
         cmocka_unit_test(weights_count_once_and_state_throughout),
         cmocka_unit_test(a_call_adds_the_larger_branch_but_not_its_captures),

@@ -107,8 +107,6 @@ void irp_carry_over(const irp_model *model, irp_checker *ck, irp_builder *builde
     irp_span key, value;
     for (uint32_t s = 0; s < model->symbol_count; s++) irp_add_symbol(builder, irp_symbol_name(model, s));
     for (uint32_t m = 0; irp_get_metadata(model, m, &key, &value); m++) irp_add_metadata(builder, key, value);
-    for (uint32_t f = 0; f < model->private_.folded_count; f++)
-        irp_builder_append(builder, &builder->folded, IRP_BYTES_OF(model->private_.folded[f]));
     irp_extra_section extra;
     for (uint32_t x = 0; irp_get_extra_section(model, x, &extra); x++)
         irp_advise(ck, IRP_RULE_SECTION_KNOWN,
@@ -127,7 +125,10 @@ static irp_status rebuild(irp_checker *ck, const irp_model *model, irp_builder *
     int64_t *sizes = irp_builder_alloc(builder, (uint64_t)model->symbol_count * sizeof *sizes);
     uint32_t *handles = irp_builder_alloc(builder, (uint64_t)model->buffer_count * sizeof *handles);
     uint32_t *copied_by = irp_builder_alloc(builder, (uint64_t)model->graph_count * sizeof *copied_by);
-    if (!sizes || !handles || !copied_by) return IRP_OK; /* the builder has failed */
+    irp_model *unbound = irp_builder_alloc(builder, sizeof *unbound); /* the caller's struct may move */
+    if (!sizes || !handles || !copied_by || !unbound) return IRP_OK;  /* the builder has failed */
+    *unbound = *irp_unbound(model);
+    builder->unbound = unbound;
     memset(sizes, 0xFF, model->symbol_count * sizeof *sizes);
     memset(handles, 0xFF, model->buffer_count * sizeof *handles);
     memset(copied_by, 0xFF, model->graph_count * sizeof *copied_by);

@@ -160,12 +160,15 @@ static uint32_t add_result(irp_draft *graph, const irp_result *result) {
     return irp_add_tensor(graph, &tensor);
 }
 
-/* Few operators fold, so the list stays short. */
+/* Few operators fold, so the list stays short. An importer may put a Cast before or after the node that does
+ * the work, and the source's operator is then known by the latter. */
 static void note_folded(irp_builder *builder, const irp_emission *node) {
-    const irp_folded_op *noted = IRP_ITEMS(builder->folded, irp_folded_op),
-                        own = {node->origin.op_name, node->op};
-    for (size_t i = 0; i < IRP_ITEM_COUNT(builder->folded, irp_folded_op); i++)
-        if (irp_short_equal(noted[i].name, own.name)) return;
+    irp_folded_op *noted = IRP_ITEMS(builder->folded, irp_folded_op), own = {node->origin.op_name, node->op};
+    for (size_t i = 0; i < IRP_ITEM_COUNT(builder->folded, irp_folded_op); i++) {
+        if (!irp_short_equal(noted[i].name, own.name)) continue;
+        if (noted[i].op == IRP_OP_CAST) noted[i].op = own.op;
+        return;
+    }
     irp_builder_append(builder, &builder->folded, IRP_BYTES_OF(own));
 }
 
@@ -183,7 +186,7 @@ static irp_precedent emit(irp_draft *graph, irp_checker *ck, const irp_emission 
         irp_result *result = node->results;
         result->tensor =
             irp_add_constant(graph, result->name, &result->declared, (irp_span){folded.bytes, folded.size});
-        note_folded(graph->builder, node);
+        if (node->origin.index != IRP_NONE) note_folded(graph->builder, node);
         return no_precedent;
     }
     for (uint32_t r = 0; r < node->result_count; r++) {

@@ -31,44 +31,77 @@ static bool allows_custom(const irp_policy *policy, irp_span domain, irp_span na
     return is_listed(policy, domain, name) || (!irp_find_op(name) && is_listed(policy, IRP_EMPTY, name));
 }
 
-static bool check_allowed(irp_checker *ck, const irp_policy *policy, const irp_graph *graph, uint32_t index,
-                          irp_op op) {
-    irp_span name = irp_node_origin(graph, index).op_name;
+static irp_span domain_of(const irp_graph *graph, uint32_t node, irp_op op) {
     irp_attribute domain = {.value = IRP_EMPTY};
-    if (op == IRP_OP_CUSTOM) {
-        name = irp_node_op_name(graph, index);
-        (void)irp_get_attribute(graph, index, IRP_CUSTOM_DOMAIN, &domain);
-    }
-    if (op == IRP_OP_CUSTOM ? allows_custom(policy, domain.value, name) : allows_known(policy, op, name))
-        return true;
-    IRP_NOTE(ck, OP_ALLOWED, "%s%s%s is not among the allowed operators", IRP_NAME(domain.value),
-             domain.value.len ? "." : "", IRP_NAME(name));
-    return false;
+    if (op == IRP_OP_CUSTOM) (void)irp_get_attribute(graph, node, IRP_CUSTOM_DOMAIN, &domain);
+    return domain.value;
+}
+
+static irp_span source_name_of(const irp_graph *graph, uint32_t node, irp_op op) {
+    return op == IRP_OP_CUSTOM ? irp_node_op_name(graph, node) : irp_node_origin(graph, node).op_name;
+}
+
+static bool allows(const irp_policy *policy, const irp_graph *graph, uint32_t node, irp_op op) {
+    irp_span name = source_name_of(graph, node, op);
+    return op == IRP_OP_CUSTOM ? allows_custom(policy, domain_of(graph, node, op), name)
+                               : allows_known(policy, op, name);
+}
+
+typedef void node_check(irp_checker *ck, const irp_policy *policy, const irp_graph *graph, uint32_t node,
+                        irp_op op);
+
+static void check_allowed(irp_checker *ck, const irp_policy *policy, const irp_graph *graph, uint32_t node,
+                          irp_op op) {
+    if (irp_node_origin(graph, node).index == IRP_NONE || allows(policy, graph, node, op)) return;
+    irp_span domain = domain_of(graph, node, op);
+    IRP_NOTE(ck, OP_ALLOWED, "%s%s%s is not among the allowed operators", IRP_NAME(domain),
+             domain.len ? "." : "", IRP_NAME(source_name_of(graph, node, op)));
+}
+
+static void check_state(irp_checker *ck, const irp_policy *policy, const irp_graph *graph, uint32_t node,
+                        irp_op op) {
+    bool is_suspect = policy->flags & IRP_REQUIRE_PROVED
+                          ? op == IRP_OP_CUSTOM || graph->model->node_count[IRP_DEFERRED]
+                          : op == IRP_OP_CUSTOM && !(policy->operators && allows(policy, graph, node, op));
+    if (is_suspect) irp_check_state(ck, irp_get_node_state(graph, node));
 }
 
 /* One node of a foreign file may have become several in a row. It is reported once. */
-static void check_nodes(irp_checker *ck, const irp_policy *policy, const irp_graph *graph) {
-    bool may_be_refused = graph->model->node_count[IRP_DEFERRED] && !(ck->options.flags & IRP_ALLOW_DEFERRED);
-    uint32_t reported = IRP_NONE;
+static void check_nodes(irp_checker *ck, const irp_policy *policy, const irp_model *model,
+                        node_check *check) {
+    irp_graph graph;
     irp_node node;
-    for (uint32_t n = 0; irp_get_node(graph, n, &node); n++) {
-        uint32_t source = irp_node_origin(graph, n).index;
-        if (source == reported && source != IRP_NONE) continue;
-        uint64_t errors = ck->count[IRP_ERROR];
-        ck->place.node = n;
-        bool allowed = !policy->operators || check_allowed(ck, policy, graph, n, node.op);
-        bool exempt = policy->operators && allowed && !(policy->flags & IRP_REQUIRE_PROVED);
-        if (!exempt && (may_be_refused || node.op == IRP_OP_CUSTOM))
-            irp_check_state(ck, irp_get_node_state(graph, n));
-        if (errors != ck->count[IRP_ERROR]) reported = source;
+    for (uint32_t g = 0; irp_get_graph(model, g, &graph); g++) {
+        irp_checker_enter(ck, &graph);
+        uint32_t reported = IRP_NONE;
+        for (uint32_t n = 0; irp_get_node(&graph, n, &node); n++) {
+            uint32_t source = irp_node_origin(&graph, n).index;
+            if (source == reported && source != IRP_NONE) continue;
+            uint64_t errors = ck->count[IRP_ERROR];
+            ck->place.node = n;
+            check(ck, policy, &graph, n, node.op);
+            if (errors != ck->count[IRP_ERROR]) reported = source;
+        }
     }
+    irp_checker_clear_place(ck);
 }
 
+static bool has_node_named(const irp_model *model, irp_span source_name) {
+    irp_graph graph;
+    irp_node node;
+    for (uint32_t g = 0; irp_get_graph(model, g, &graph); g++)
+        for (uint32_t n = 0; n < graph.node_count; n++)
+            if (irp_span_equal(irp_node_origin(&graph, n).op_name, source_name) &&
+                irp_get_node(&graph, n, &node) && node.op != IRP_OP_CUSTOM)
+                return true;
+    return false;
+}
+
+/* An operator that also has a node has been judged there. What folded may have been only a step of it. */
 static void check_folded(irp_checker *ck, const irp_policy *policy, const irp_model *model) {
-    irp_checker_clear_place(ck);
-    for (uint32_t i = 0; policy->operators && i < model->private_.folded_count; i++) {
+    for (uint32_t i = 0; i < model->private_.folded_count; i++) {
         const irp_folded_op *folded = &model->private_.folded[i];
-        if (!allows_known(policy, folded->op, folded->name))
+        if (!allows_known(policy, folded->op, folded->name) && !has_node_named(model, folded->name))
             IRP_NOTE(ck, OP_ALLOWED,
                      "%s is not among the allowed operators; the file uses it to compute a constant",
                      IRP_NAME(folded->name));
@@ -97,11 +130,6 @@ static void check_memory(irp_checker *ck, uint64_t limit, const irp_model *model
     irp_checker_clear_place(ck);
 }
 
-static uint32_t states_allowed(const irp_policy *policy) {
-    if (policy->flags & IRP_REQUIRE_PROVED) return 0;
-    return policy->flags & IRP_REQUIRE_CHECKED ? IRP_ALLOW_DEFERRED : IRP_ALLOW_ALL;
-}
-
 irp_status irp_check_policy(const irp_model *model, const irp_policy *policy, const irp_options *options) {
     irp_checker ck = irp_checker_make(options);
     IRP_REQUIRE(&ck, model && model->graph_count && policy, USAGE,
@@ -109,13 +137,12 @@ irp_status irp_check_policy(const irp_model *model, const irp_policy *policy, co
     IRP_REQUIRE(&ck, policy->size, USAGE, "the policy's size is 0: start from IRP_POLICY_INIT");
     irp_policy own = IRP_POLICY_INIT;
     memcpy(&own, policy, (size_t)irp_min_u64(policy->size, sizeof own));
-    ck.options.flags = states_allowed(&own);
-    irp_graph graph;
-    for (uint32_t g = 0; (own.operators || own.flags) && irp_get_graph(model, g, &graph); g++) {
-        irp_checker_enter(&ck, &graph);
-        check_nodes(&ck, &own, &graph);
+    ck.options.flags = 0; /* the policy alone says which states are refused */
+    if (own.operators) {
+        check_nodes(&ck, &own, irp_unbound(model), check_allowed);
+        check_folded(&ck, &own, irp_unbound(model));
     }
-    check_folded(&ck, &own, model);
+    if (own.flags & (IRP_REQUIRE_PROVED | IRP_REQUIRE_CHECKED)) check_nodes(&ck, &own, model, check_state);
     if (own.max_memory) check_memory(&ck, own.max_memory, model);
     return ck.status;
 }

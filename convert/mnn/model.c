@@ -110,9 +110,8 @@ static void check_subgraph(mnn_import *import, uint32_t index) {
 }
 
 static void add_output(mnn_import *import, uint32_t index) {
-    const mnn_slot *slot = &import->slots[index];
-    irp_composer c = {import->draft, import->ck, {irp_str("ConvertTensor"), slot->writer}};
-    uint32_t tensor = irp_mnn_unblocked(&c, slot->tensor);
+    irp_composer c = {import->draft, import->ck, {irp_str("output"), IRP_NONE}};
+    uint32_t tensor = irp_mnn_unblocked(&c, import->slots[index].tensor);
     irp_mnn_add_port(import, tensor, irp_mnn_tensor_name(import, index));
 }
 

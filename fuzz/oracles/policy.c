@@ -66,17 +66,24 @@ static void check_memory(const irp_model *model) {
     FUZZ_ASSERT(judge(model, (irp_policy){.max_memory = total - 1}) == IRP_INVALID);
 }
 
+static bool has_operator(const irp_model *model) {
+    irp_graph graph;
+    for (uint32_t g = 0; irp_get_graph(model, g, &graph); g++)
+        for (uint32_t n = 0; n < graph.node_count; n++)
+            if (irp_node_origin(&graph, n).index != IRP_NONE) return true;
+    return model->private_.folded_count > 0;
+}
+
 static void check_operators(const irp_model *model) {
     const char *names[IRP_OP_CODES + 2] = {"Op", "com.acme.Op"};
     size_t count = 2;
     for (unsigned op = IRP_OP_CUSTOM + 1; op < IRP_OP_CODES; op++)
         if (irp_op_name((irp_op)op)) names[count++] = irp_op_name((irp_op)op);
+    const irp_model *whole = irp_unbound(model);
     const uint32_t *nodes = model->node_count;
     bool all_allowed = judge(model, (irp_policy){0, IRP_REQUIRE_CHECKED, names, count}) == IRP_OK;
-    FUZZ_ASSERT(all_allowed || nodes[IRP_UNCHECKED]);
-    bool is_empty = !(nodes[IRP_PROVED] || nodes[IRP_DEFERRED] || nodes[IRP_UNCHECKED]);
-    FUZZ_ASSERT((judge(model, (irp_policy){.operators = names}) == IRP_OK) ==
-                (is_empty && !model->private_.folded_count));
+    FUZZ_ASSERT(all_allowed || whole->node_count[IRP_UNCHECKED]);
+    FUZZ_ASSERT((judge(model, (irp_policy){.operators = names}) == IRP_OK) == !has_operator(whole));
     FUZZ_ASSERT((judge(model, (irp_policy){.flags = IRP_REQUIRE_CHECKED}) == IRP_OK) ==
                 !nodes[IRP_UNCHECKED]);
     FUZZ_ASSERT((judge(model, (irp_policy){.flags = IRP_REQUIRE_PROVED}) == IRP_OK) ==

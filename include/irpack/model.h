@@ -161,7 +161,8 @@ typedef struct irp_model {
         const struct irp_folded_op *folded;
         const struct irp_origin *origins;
         const uint32_t *numbering;
-        const void *spare[7];
+        const struct irp_model *unbound;
+        const void *spare[6];
     } private_;
 } irp_model;
 

@@ -16,7 +16,8 @@ typedef struct {
     size_t size; /* sizeof(irp_policy) */
     uint32_t flags;
     /* The operators that are allowed; NULL allows all. Each is named as the model's file names it, as in
-     * "CONV_2D" or "com.microsoft.Attention", or as irpack does, as in "Conv". */
+     * "CONV_2D" or "com.microsoft.Attention", or as irpack does, as in "Conv". A bound model is judged by the
+     * operators that it had before. */
     const char *const *operators;
     size_t operator_count;
     uint64_t max_memory; /* for weights and activations together, as irp_measure counts them; 0 allows any */
