@@ -20,6 +20,10 @@ static bool reads_only_the_tables(const irp_graph *graph, uint32_t index) {
     return true;
 }
 
+bool fuzz_is_bad_value(const char *rule) {
+    return strstr("O010 O017 O018 Q001 Q004 T008 T010", rule);
+}
+
 /* A proved node can still meet a bad value, an unsupported one or the end of a budget, and nothing else. */
 static void check_stop(const irp_model *model, const fuzz_findings *seen) {
     FUZZ_ASSERT(seen->errors == 1);
@@ -30,7 +34,7 @@ static void check_stop(const irp_model *model, const fuzz_findings *seen) {
     if (strcmp(seen->rule, "O010") == 0)
         FUZZ_ASSERT(has_graph && !reads_only_the_tables(&graph, seen->node));
     else
-        FUZZ_ASSERT(strstr("O017 O018 Q001 Q004 T008 T010 R003 R004", seen->rule));
+        FUZZ_ASSERT(fuzz_is_bad_value(seen->rule) || strstr("R003 R004", seen->rule));
 }
 
 static void check_output(const irp_type *declared, const irp_array *output) {

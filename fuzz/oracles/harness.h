@@ -117,7 +117,10 @@ bool fuzz_check_npy(const irp_array *array);
  * file in `period`. */
 void fuzz_check_file(irp_span file, const irp_model *model, unsigned period);
 
-/* execute.c: two runs gave the same bits. */
+/* execute.c */
+/* Whether an operand's value can break this rule in a proved node. */
+bool fuzz_is_bad_value(const char *rule);
+/* Two runs gave the same bits. */
 void fuzz_check_same_outputs(const irp_outputs *expected, const irp_outputs *found);
 
 #endif
