@@ -130,6 +130,20 @@ static const char by_shape[] =
            "{'op':'Size','inputs':['x'],'outputs':['s']},{'op':'Equal','inputs':['s','k'],'outputs':['c']},");
 static const char by_input[] = CHOICE("'x','c'", "{'name':'c','type':'bool','shape':[]}", "");
 
+TEST(the_spare_lanes_of_a_blocked_constant_are_not_taken_for_its_elements) {
+    binding_test b;
+    BIND(&b,
+         JSON_GRAPH(
+             "'inputs':['x'],'outputs':['y'],'tensors':["
+             "{'name':'x','type':'u8','shape':['n',3,1,1]},"
+             "{'name':'k','type':'u8','shape':[1,3,1,1],'layout':'nc4hw4','hex':'01020400'}],"
+             "'nodes':[{'op':'Div','inputs':['x','k'],'outputs':['q']},"
+             "{'op':'Relayout','inputs':['q'],'outputs':['y'],'attributes':{'from':'nc4hw4','to':'nchw'}}]"),
+         "", DIM("n", 1));
+    expect_run(&b.bound.model, "u8[1,3,1,1]~8,8,8", "u8[1,3,1,1]:nchw=8,4,2");
+    finish(&b);
+}
+
 TEST(a_branch_that_cannot_be_taken_is_dropped) {
     binding_test b;
     BIND(&b, by_shape, "", DIM("n", 3));
@@ -367,6 +381,7 @@ int main(void) {
         cmocka_unit_test(bound_shapes_can_break_a_rule),
         cmocka_unit_test(a_binding_must_fit_the_model),
         cmocka_unit_test(shape_arithmetic_folds_away_or_carries_names),
+        cmocka_unit_test(the_spare_lanes_of_a_blocked_constant_are_not_taken_for_its_elements),
         cmocka_unit_test(a_branch_that_cannot_be_taken_is_dropped),
         cmocka_unit_test(one_failing_branch_is_a_warning_and_two_are_an_error),
         cmocka_unit_test(shapes_flow_into_the_body_of_a_scan),

@@ -56,7 +56,9 @@ static void load_input(const irp_call *call, uint32_t index, bool with_value, ir
     if (!with_value || !operand->present || operand->quantized) return;
     load_sketch(e->draft, tensor, operand);
     irp_span record = irp_tensor_record(e->view, tensor);
-    if (irp_span_u8(record, IRP_TENSOR_ROLE) != IRP_ROLE_CONSTANT) return;
+    /* The bytes of a blocked constant are not in the order of its elements. */
+    if (irp_span_u8(record, IRP_TENSOR_ROLE) != IRP_ROLE_CONSTANT || operand->type.layout == IRP_NC4HW4)
+        return;
     irp_blob blob = irp_get_blob(e->view->model, irp_span_u32(record, IRP_TENSOR_SOURCE));
     uint64_t *budget = &e->draft->builder->long_value_bytes;
     if (operand->value.ptr || !blob.data || *budget > IRP_MAX_INLINED_BYTES) return;
