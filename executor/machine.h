@@ -73,6 +73,8 @@ irp_status irp_unturn_value(irp_machine *machine, unsigned layout, irp_value **v
  * for each of the model's symbols its size plus 1, or 0 until an input has given it. */
 irp_status irp_take_input(irp_machine *machine, const irp_graph *graph, uint32_t index,
                           const irp_array *given, int64_t *symbol_size, irp_value **value);
+/* Of the run that gave these. */
+uint64_t irp_steps_taken(const irp_outputs *outputs);
 
 /* interpreter.c: `inputs` are borrowed, and NULL takes a default. `outputs` start as NULL, and those that are
  * set are the caller's to release, even on failure. Quantized tensors pass as the reals that they stand for.

@@ -4,6 +4,7 @@
 struct irp_outputs {
     irp_allocator allocator;
     size_t size;
+    uint64_t steps;
     uint32_t count;
     irp_array array[]; /* their bytes follow */
 };
@@ -129,8 +130,13 @@ irp_status irp_run(const irp_model *model, const irp_request *request, const irp
     memcpy(&j.request, request, (size_t)irp_min_u64(request->size, sizeof j.request));
     irp_machine_start(&j.machine, &j.request, allocator, options);
     irp_status status = run_entry(&j, model, outputs);
+    if (*outputs) (*outputs)->steps = j.machine.steps;
     irp_machine_stop(&j.machine);
     return status;
+}
+
+uint64_t irp_steps_taken(const irp_outputs *outputs) {
+    return outputs->steps;
 }
 
 bool irp_get_output(const irp_outputs *outputs, uint32_t index, irp_array *out) {

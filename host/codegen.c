@@ -23,7 +23,8 @@ irp_status irp_generate_c(const irp_model *model, const char *folder, const irp_
     if (settings) memcpy(&chosen, settings, (size_t)irp_min_u64(settings->size, sizeof chosen));
     if (!chosen.name) chosen.name = "model";
     irp_vector header = {0}, source = {0};
-    irp_status status = irp_c_generate(&ck, model, &chosen, irp_heap(), &header, &source);
+    irp_status status =
+        irp_c_generate(&ck, model, &chosen, irp_heap(), IRP_C_FOLDING_STEPS, &header, &source);
     if (status == IRP_OK) status = save(&ck, folder, chosen.name, 'c', &source);
     if (status == IRP_OK) status = save(&ck, folder, chosen.name, 'h', &header);
     irp_vector_free(irp_heap(), &header);

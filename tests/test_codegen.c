@@ -185,10 +185,37 @@ static void the_status_is_that_of_the_first_finding(void **state) {
         irp_checker ck = irp_checker_make(NULL);
         irp_vector header = {0}, source = {0};
         status = irp_c_generate(&ck, &loaded.model, &(irp_codegen){sizeof(irp_codegen), "m"}, &allocator,
-                                &header, &source);
+                                IRP_C_FOLDING_STEPS, &header, &source);
         assert_int_equal(status, heap.requests >= refuse ? IRP_NO_MEMORY : IRP_LIMIT);
     }
     json_model_free(&loaded);
+}
+
+static irp_status generate_within(const char *text, uint64_t folding_steps) {
+    json_model loaded;
+    assert_int_equal(json_model_load(&loaded, text, IRP_ALLOW_ALL), IRP_OK);
+    irp_checker ck = irp_checker_make(NULL);
+    irp_vector header = {0}, source = {0};
+    irp_status status = irp_c_generate(&ck, &loaded.model, &(irp_codegen){sizeof(irp_codegen), "m"},
+                                       irp_heap(), folding_steps, &header, &source);
+    irp_vector_free(irp_heap(), &header);
+    irp_vector_free(irp_heap(), &source);
+    json_model_free(&loaded);
+    return status;
+}
+
+/* Generated C holds no f16, so the interpreter works these out, at three steps a tap. */
+#define WIDE_POOL(output, taps) \
+    NODE_WITH("MaxPool", "'h'", output, "'auto_pad': 'SAME_UPPER', 'kernel_shape': [" taps "]") ", "
+#define POOLED(pools) \
+    MODEL("", "'y'", DATA("h", "f16", "1, 1, 3", "1, 2, 3"), pools NODE_WITH("Cast", "'p'", "y", "'to': 1"))
+
+static void working_out_constants_has_one_budget_for_all_nodes(void **state) {
+    (void)state;
+    assert_int_equal(generate_within(POOLED(WIDE_POOL("p", "10000")), 40000), IRP_OK);
+    assert_int_equal(generate_within(POOLED(WIDE_POOL("o", "10000") WIDE_POOL("p", "10000")), 40000),
+                     IRP_LIMIT);
+    assert_int_equal(generate_within(POOLED(WIDE_POOL("p", "2000000000")), IRP_C_FOLDING_STEPS), IRP_LIMIT);
 }
 
 int main(void) {
@@ -197,6 +224,7 @@ int main(void) {
         SCRATCH_TEST(a_fused_group_keeps_every_output),
         SCRATCH_TEST(an_intermediate_that_is_read_twice_is_not_lost),
         SCRATCH_TEST(a_group_of_scalars_runs_once),
+        cmocka_unit_test(working_out_constants_has_one_budget_for_all_nodes),
         SCRATCH_TEST(an_unknown_operator_is_refused_by_name_and_not_skipped),
         SCRATCH_TEST(a_variable_is_refused_even_if_a_constant_is_written_to_it),
         SCRATCH_TEST(a_size_mismatch_is_a_finding_and_no_exit),

@@ -74,7 +74,8 @@ static irp_status generate(const job *j, outcome *out) {
     irp_checker ck = irp_checker_make(&out->options);
     irp_vector text[2] = {{0}};
     irp_codegen settings = {sizeof settings, "model"};
-    irp_status status = irp_c_generate(&ck, j->model, &settings, &allocator, &text[0], &text[1]);
+    irp_status status =
+        irp_c_generate(&ck, j->model, &settings, &allocator, IRP_C_FOLDING_STEPS, &text[0], &text[1]);
     for (size_t i = 0; i < IRP_COUNT(text); i++) {
         out->digest += irp_checksum(irp_vector_span(&text[i]));
         irp_vector_free(&allocator, &text[i]);

@@ -1,7 +1,7 @@
 /* Constants: reading them, working them out, and writing them as C. */
 #include "executor/codegen/generator.h"
+#include "executor/machine.h"
 #include "irpack/build.h"
-#include "irpack/run.h"
 
 enum { WORDS_PER_LINE = 8 };
 
@@ -77,6 +77,10 @@ static irp_status build_node(irp_generator *g, irp_builder *builder, irp_vector 
 static void pass_on(void *context, const irp_finding *finding) {
     irp_generator *g = context;
     if (finding->severity != IRP_ERROR) return;
+    if (strcmp(finding->rule, irp_rule_at(IRP_RULE_BUDGET)->id) == 0) {
+        IRP_NOTE(&g->ck, LIMIT, "working out constants in advance would pass the limit of steps or memory");
+        return;
+    }
     for (size_t rule = 0; rule < IRP_RULE_COUNT; rule++)
         if (strcmp(irp_rule_at(rule)->id, finding->rule) == 0)
             (void)irp_violation(&g->ck, (irp_rule)rule, "%s", finding->message);
@@ -87,7 +91,10 @@ static irp_status run_node(irp_generator *g, irp_builder *builder) {
     irp_model model;
     irp_outputs *outputs;
     IRP_TRY(irp_finish(builder, &options, &model));
-    IRP_TRY(irp_run(&model, &(irp_request){sizeof(irp_request)}, g->allocator, &options, &outputs));
+    /* To a request, 0 means the default. */
+    irp_request request = {sizeof request, .max_steps = g->folding_steps ? g->folding_steps : 1};
+    IRP_TRY(irp_run(&model, &request, g->allocator, &options, &outputs));
+    g->folding_steps -= irp_min_u64(g->folding_steps, irp_steps_taken(outputs));
     irp_array array;
     for (uint32_t i = 0, next = 0; i < irp_index_count(g->node.outputs); i++)
         if (irp_c_out(g, i) != IRP_NONE && irp_get_output(outputs, next++, &array))

@@ -220,8 +220,9 @@ static irp_status take_settings(irp_generator *g, const irp_model *model) {
 }
 
 irp_status irp_c_generate(irp_checker *ck, const irp_model *model, const irp_codegen *settings,
-                          const irp_allocator *allocator, irp_vector *header, irp_vector *source) {
-    irp_generator g = {*ck, allocator, *settings, .groups = 1};
+                          const irp_allocator *allocator, uint64_t folding_steps, irp_vector *header,
+                          irp_vector *source) {
+    irp_generator g = {*ck, allocator, *settings, folding_steps, .groups = 1};
     irp_vector tensors = {0};
     g.ck.mute_warnings = true; /* opening the model gave them */
     IRP_TRY(take_settings(&g, model));

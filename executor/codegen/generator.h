@@ -16,6 +16,7 @@
 #define IRP_C_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
 enum { IRP_C_MAX_NAME = 48, IRP_C_MAX_TEXT = 1 << 30, IRP_C_MAX_FOLDED = 1 << 28 /* bytes in all */ };
+#define IRP_C_FOLDING_STEPS (UINT64_C(1) << 32)
 
 typedef struct {
     irp_type type;     /* as stored; a result's is the one that its rule gives */
@@ -44,6 +45,7 @@ typedef struct {
     irp_checker ck;
     const irp_allocator *allocator;
     irp_codegen settings;
+    uint64_t folding_steps;         /* that are left */
     char macro[IRP_C_MAX_NAME + 1]; /* the name in upper case */
     irp_graph graph;
     irp_c_tensor *tensor;
@@ -86,9 +88,11 @@ typedef struct {
 } irp_c_place;
 
 /* generate.c */
-/* Appends to both texts, which the caller frees even on failure. */
+/* Appends to both texts, which the caller frees even on failure. The interpreter may take `folding_steps` in
+ * all to work out constants. */
 irp_status irp_c_generate(irp_checker *ck, const irp_model *model, const irp_codegen *settings,
-                          const irp_allocator *allocator, irp_vector *header, irp_vector *source);
+                          const irp_allocator *allocator, uint64_t folding_steps, irp_vector *header,
+                          irp_vector *source);
 
 static inline bool irp_c_going(const irp_generator *g) {
     return g->ck.status == IRP_OK;

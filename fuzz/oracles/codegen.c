@@ -33,7 +33,8 @@ void fuzz_check_codegen(const fuzz_trial *trial, fuzz_dice dice) {
     fixture_heap heap = {0};
     irp_allocator allocator = fuzz_tight_allocator(&heap);
     irp_vector header = {0}, source = {0};
-    irp_status status = irp_c_generate(&ck, trial->model, &settings, &allocator, &header, &source);
+    irp_status status =
+        irp_c_generate(&ck, trial->model, &settings, &allocator, FUZZ_RUN_STEPS, &header, &source);
     FUZZ_ASSERT(status == seen.status && (status == IRP_MISUSE) == (misuse <= 1) && status != IRP_IO);
     /* It finds no fault in a model that runs, and makes no code for one that the executor cannot run. */
     FUZZ_ASSERT(status != IRP_INVALID || !trial->outputs);

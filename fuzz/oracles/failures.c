@@ -50,7 +50,8 @@ static irp_status write_c(attempt *a) {
     irp_checker ck = irp_checker_make(&a->options);
     irp_codegen settings = {sizeof settings, "model", a->trial->request.entry};
     irp_vector text[2] = {0};
-    irp_status status = irp_c_generate(&ck, a->model, &settings, &a->allocator, &text[0], &text[1]);
+    irp_status status =
+        irp_c_generate(&ck, a->model, &settings, &a->allocator, FUZZ_RUN_STEPS, &text[0], &text[1]);
     for (int i = 0; i < 2; i++) {
         absorb(a, irp_vector_span(&text[i]));
         irp_vector_free(&a->allocator, &text[i]);
