@@ -83,8 +83,15 @@ static irp_status export_onnx(const irp_model *model, irp_vector *bytes, irp_vec
     return status;
 }
 
-/* Whatever exports imports again. Import knows more than we do of unchecked ONNX operators, and it folds
- * shape arithmetic, which may show a deferred node to be faulty, or a proved one to be given a bad value. */
+/* Import knows more than we do of unchecked ONNX operators, and it folds shape arithmetic, which may show a
+ * deferred node to be faulty, or a proved one to be given a bad value. Export holds a quantized tensor as
+ * floats, whose size may overflow where that of the integers did not. */
+static bool may_fail_as_onnx(const irp_model *model, const char *rule) {
+    return model->node_count[IRP_DEFERRED] || model->node_count[IRP_UNCHECKED] || fuzz_is_bad_value(rule) ||
+           strcmp(rule, "T004") == 0;
+}
+
+/* Whatever exports imports again. */
 static void check_onnx_form(const fuzz_trial *trial, fuzz_dice dice) {
     const irp_model *model = trial->model;
     irp_vector bytes = {0}, side_file = {0};
@@ -94,8 +101,7 @@ static void check_onnx_form(const fuzz_trial *trial, fuzz_dice dice) {
         FUZZ_ASSERT(irp_looks_like_onnx(start_of(input.bytes)));
         fuzz_import again;
         FUZZ_ASSERT(fuzz_import_run(irp_import_onnx, &input, &again) != IRP_INVALID ||
-                    model->node_count[IRP_DEFERRED] || model->node_count[IRP_UNCHECKED] ||
-                    fuzz_is_bad_value(again.seen.rule));
+                    may_fail_as_onnx(model, again.seen.rule));
         fuzz_import_free(&again);
     }
     irp_vector_free(irp_heap(), &bytes);
