@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "format/types.h"
+#include "tests/support/scratch.h"
 #include "tests/support/verdicts.h"
 
 /* Rules that no small file can break, and a test that breaks each instead. */
@@ -42,15 +43,7 @@ enum { PATH_BYTES = 4096 };
 static fixture read_source(const char *name) {
     char path[PATH_BYTES];
     (void)snprintf(path, sizeof path, "%s/%s", SOURCE_DIR, name);
-    FILE *in = fopen(path, "rb");
-    if (!in) fail_msg("cannot open %s", path);
-    assert_int_equal(fseek(in, 0, SEEK_END), 0);
-    fixture file = {.size = (size_t)ftell(in)};
-    assert_int_equal(fseek(in, 0, SEEK_SET), 0);
-    file.bytes = calloc(file.size + 1, 1);
-    assert_int_equal(fread(file.bytes, 1, file.size, in), file.size);
-    assert_int_equal(fclose(in), 0);
-    return file;
+    return scratch_read(path);
 }
 
 static char *read_text(const char *name) {

@@ -4,6 +4,7 @@
 
 #include "format/checksum.h"
 #include "format/types.h"
+#include "tests/support/scratch.h"
 #include "tests/support/verdicts.h"
 
 #define GOLDEN SOURCE_DIR "/corpus/golden/"
@@ -16,15 +17,7 @@ typedef void row_check(char *const *column, void *context);
 static fixture read_golden(const char *name, const char *extension) {
     char path[PATH_BYTES];
     (void)snprintf(path, sizeof path, GOLDEN "%s%s", name, extension);
-    FILE *in = fopen(path, "rb");
-    if (!in) fail_msg("cannot open %s", path);
-    assert_int_equal(fseek(in, 0, SEEK_END), 0);
-    fixture file = {.size = (size_t)ftell(in)};
-    assert_int_equal(fseek(in, 0, SEEK_SET), 0);
-    file.bytes = calloc(file.size + 1, 1);
-    assert_int_equal(fread(file.bytes, 1, file.size, in), file.size);
-    assert_int_equal(fclose(in), 0);
-    return file;
+    return scratch_read(path);
 }
 
 /* Checks each row of a list but its heading. */

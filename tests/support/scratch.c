@@ -69,8 +69,8 @@ void scratch_write_irp(const char *path, uint32_t count, size_t size) {
 }
 
 fixture scratch_read(const char *path) {
-    struct stat status;
-    assert_int_equal(stat(path, &status), 0);
+    struct stat status = {0};
+    if (stat(path, &status) != 0) fail_msg("there is no file %s", path);
     fixture content = {calloc((size_t)status.st_size + 1, 1), (size_t)status.st_size};
     FILE *file = fopen(path, "rb");
     if (!content.bytes || !file) abort();
