@@ -49,6 +49,15 @@ def read_symbols(objects: list[Path]) -> dict[Path, dict[str, Function]]:
     return {path: exported | scope for path, scope in scopes.items()}
 
 
+def pointer_type(callee: str, head: str, body: str) -> Signature | None:
+    """GCC calls the value that the parameter `name` came in with `name_N(D)`, and declares it in the head."""
+    name, is_parameter = re.subn(r"_\d+\(D\)$", "", callee)
+    parameters = r"(?:[^()\n]|\([^()\n]*\))*"
+    declaration = rf"\(\*[^)]*\) \(({parameters})\)(?: const)? {re.escape(name)}(?:[;,)]| =)"
+    declared = re.search(declaration, head if is_parameter else body)
+    return signature(declared[1]) if declared else None
+
+
 def read_types(dump: str, scope: dict[str, Function]) -> None:
     for name, text in re.findall(r"^;; Function \S+ \((\S+),(.*?)^}$", dump, re.M | re.S):
         head, body = text.split("\n{\n", 1)
@@ -56,10 +65,10 @@ def read_types(dump: str, scope: dict[str, Function]) -> None:
         function.signature = signature(head.splitlines()[-1].split(" (", 1)[1][:-1])
         for callee in re.findall(r"^  (?:.* = )?([\w.$]*_\d+(?:\(D\))?) \(.*\);", body, re.M):
             if callee not in scope:
-                declared = re.search(rf"\(\*[^)]*\) \((.*)\)( const)? {re.escape(callee)}(;| =)", body)
-                if not declared:
+                pointer = pointer_type(callee, head, body)
+                if pointer is None:
                     sys.exit(f"{name} calls {callee}, whose type is not known")
-                function.pointers.add(signature(declared[1]))
+                function.pointers.add(pointer)
 
 
 def read_calls(graph: str, scope: dict[str, Function]) -> None:
