@@ -125,6 +125,13 @@ TEST(an_output_may_be_an_input_a_constant_empty_or_listed_twice) {
                    "!RUN((&x, NULL), (y, y + 1, y + 2, y + 3, NULL)) && IS(y, int8_t, 127, -7, -122, -122)");
 }
 
+TEST(the_shape_of_a_constant_needs_no_support_for_its_type) {
+    const char *text =
+        MODEL("", "'y'", "{'name': 'c', 'type': 'c64', 'shape': [1, 1], 'hex': '0000803f000080bf'}",
+              NODE("Shape", "'c'", "y"));
+    expect_program(text, "int64_t y[2] = {0}", "!RUN((NULL), (y)) && IS(y, int64_t, 1, 1)");
+}
+
 TEST(indices_and_divisors_give_a_status) {
     expect_program(
         MODEL("'i', 'd'", "'y'",
@@ -229,6 +236,7 @@ int main(void) {
         SCRATCH_TEST(a_variable_is_refused_even_if_a_constant_is_written_to_it),
         SCRATCH_TEST(a_size_mismatch_is_a_finding_and_no_exit),
         SCRATCH_TEST(an_output_may_be_an_input_a_constant_empty_or_listed_twice),
+        SCRATCH_TEST(the_shape_of_a_constant_needs_no_support_for_its_type),
         SCRATCH_TEST(indices_and_divisors_give_a_status),
         SCRATCH_TEST(the_arena_is_reused_and_reshapes_cost_nothing),
         SCRATCH_TEST(the_padding_of_a_convolution_is_multiplied_too),

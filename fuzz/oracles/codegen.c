@@ -22,6 +22,14 @@ FUZZ_UNTRACED static void check_text(irp_span text) {
     FUZZ_ASSERT(text.len > 0 && !in_comment && braces == 0 && parentheses == 0);
 }
 
+/* The executor decodes each operand, even one of which only the shape is read. The generator need not, so it
+ * can give the Shape of a constant that the executor cannot hold. */
+static bool stopped_at_a_constant(const fuzz_trial *trial) {
+    irp_tensor tensor;
+    return trial->seen.graph == trial->graph.index &&
+           irp_get_tensor(&trial->graph, trial->seen.tensor, &tensor) && tensor.role == IRP_ROLE_CONSTANT;
+}
+
 void fuzz_check_codegen(const fuzz_trial *trial, fuzz_dice dice) {
     irp_codegen settings = {sizeof settings, "model", trial->request.entry, fuzz_below(&dice, 4) == 0};
     unsigned misuse = fuzz_below(&dice, 64);
@@ -39,7 +47,7 @@ void fuzz_check_codegen(const fuzz_trial *trial, fuzz_dice dice) {
     /* It finds no fault in a model that runs, and makes no code for one that the executor cannot run. */
     FUZZ_ASSERT(status != IRP_INVALID || !trial->outputs);
     if (status == IRP_OK) {
-        FUZZ_ASSERT(trial->status != IRP_UNSUPPORTED);
+        FUZZ_ASSERT(trial->status != IRP_UNSUPPORTED || stopped_at_a_constant(trial));
         check_text(irp_vector_span(&header));
         check_text(irp_vector_span(&source));
     }

@@ -51,13 +51,13 @@ static void check_output(const irp_type *declared, const irp_array *output) {
 }
 
 /* `model` came from irp_open, so that findings name its own nodes. */
-static irp_status run(const irp_model *model, const irp_request *request, irp_outputs **outputs) {
-    fuzz_findings seen;
-    irp_options options = fuzz_collect(&seen, 0);
+static irp_status run(const irp_model *model, const irp_request *request, fuzz_findings *seen,
+                      irp_outputs **outputs) {
+    irp_options options = fuzz_collect(seen, 0);
     irp_status status = irp_run(model, request, irp_heap(), &options, outputs);
-    FUZZ_ASSERT(status == seen.status && seen.warnings == 0 && (status == IRP_OK) == (*outputs != NULL));
+    FUZZ_ASSERT(status == seen->status && seen->warnings == 0 && (status == IRP_OK) == (*outputs != NULL));
     if (status != IRP_OK) {
-        check_stop(model, &seen);
+        check_stop(model, seen);
         return status;
     }
     irp_entry entry;
@@ -75,7 +75,7 @@ static irp_status run(const irp_model *model, const irp_request *request, irp_ou
 }
 
 void fuzz_trial_run(fuzz_trial *trial) {
-    if (trial->runnable) trial->status = run(trial->model, &trial->request, &trial->outputs);
+    if (trial->runnable) trial->status = run(trial->model, &trial->request, &trial->seen, &trial->outputs);
 }
 
 void fuzz_check_same_outputs(const irp_outputs *expected, const irp_outputs *found) {
@@ -94,7 +94,8 @@ static void check_rebuilt(const fuzz_trial *trial, const irp_model *rebuilt, boo
     irp_model opened;
     FUZZ_ASSERT(fuzz_open(file, IRP_ALLOW_ALL, &opened) == IRP_OK);
     irp_outputs *found = NULL;
-    irp_status status = trial->runnable ? run(&opened, &trial->request, &found) : IRP_OK;
+    fuzz_findings seen;
+    irp_status status = trial->runnable ? run(&opened, &trial->request, &seen, &found) : IRP_OK;
     FUZZ_ASSERT(!must_finish || status == IRP_OK || status == IRP_LIMIT);
     if (trial->outputs && found) fuzz_check_same_outputs(trial->outputs, found);
     irp_outputs_free(found);

@@ -83,6 +83,7 @@ FUZZ_UNTRACED static void check_finding(void *context, const irp_finding *findin
     seen->rule = finding->rule;
     seen->graph = place->graph;
     seen->node = place->node;
+    seen->tensor = place->tensor;
 }
 
 irp_options fuzz_collect(fuzz_findings *seen, uint32_t flags) {

@@ -40,7 +40,7 @@ typedef struct {
     irp_status status; /* the verdict that the findings add up to */
     uint64_t digest;   /* of their rules and places, in order */
     const char *rule;  /* of the last error */
-    uint32_t graph, node;
+    uint32_t graph, node, tensor;
     bool may_blame_host; /* otherwise IRP_MISUSE and IRP_IO are broken promises */
 } fuzz_findings;
 

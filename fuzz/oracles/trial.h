@@ -17,6 +17,7 @@ typedef struct {
     size_t binding_count;
     bool runnable; /* an input could be made for each port */
     irp_status status;
+    fuzz_findings seen;
     irp_outputs *outputs; /* NULL unless it ran to its end */
 } fuzz_trial;
 
