@@ -52,9 +52,11 @@ static void write_model_with_side_file(void) {
     scratch_write_onnx("side.onnx", ONNX_MODEL(
         ONNX_INPUT("x", "N 2048") ONNX_INITIALIZER("w", "1", "2048", ONNX_EXTERNAL("'w.bin'", ""))
         ONNX_INITIALIZER("b", "1", "1", ONNX_EXTERNAL("'b.bin'", ""))
-        ONNX_NODE("Add", "x w", "a") ONNX_NODE("Add", "a b", "y") ONNX_OUTPUT("y", "N 2048")));
+        ONNX_INITIALIZER("i", "7", "2048", ONNX_EXTERNAL("'i.bin'", "")) ONNX_NODE("Gather", "b i", "g")
+        ONNX_NODE("Add", "x w", "a") ONNX_NODE("Add", "a g", "y") ONNX_OUTPUT("y", "N 2048")));
     /* clang-format on */
     scratch_write_zeros("w.bin", 8192);
+    scratch_write_zeros("i.bin", 16384);
     scratch_write_text("b.bin", "bias");
 }
 

@@ -19,7 +19,13 @@ static bool count_bytes(void *context, uint64_t offset, const void *data, size_t
     return true;
 }
 
-/* It stands first because the peak is the whole process's. */
+/* Of the whole process, so the tests that use it stand first. */
+static void expect_little_memory(void) {
+    struct rusage usage;
+    assert_int_equal(getrusage(RUSAGE_SELF, &usage), 0);
+    assert_in_range(usage.ru_maxrss, 1, 64 * 1024); /* KiB */
+}
+
 TEST(five_gibibytes_validate_and_stream_in_little_memory) {
     const uint64_t size = UINT64_C(5) << 30;
     scratch_write_onnx("a.onnx", ONNX_WITH_SIDE_FILE("5 268435456", "side"));
@@ -32,9 +38,25 @@ TEST(five_gibibytes_validate_and_stream_in_little_memory) {
     assert_true(written > size);
     assert_int_equal(written, irp_written_size(model));
     irp_close(file);
-    struct rusage usage;
-    assert_int_equal(getrusage(RUSAGE_SELF, &usage), 0);
-    assert_in_range(usage.ru_maxrss, 1, 64 * 1024); /* KiB */
+    expect_little_memory();
+}
+
+#define GATHER(data, indices) \
+    ONNX_MODEL(ONNX_INPUT("x", data) ONNX_INITIALIZER("i", "7", indices, ONNX_EXTERNAL("side", "")) \
+                   ONNX_NODE("Gather", "x i", "y") ONNX_OUTPUT("y", indices))
+
+TEST(neither_indices_past_the_budget_nor_the_table_that_they_pick_from_are_read) {
+    scratch_write_onnx("a.onnx", GATHER("7", "33554433"));
+    scratch_write_zeros("side", (UINT64_C(256) << 20) + 8);
+    expect_load("a.onnx", IRP_OK, "", "");
+    /* clang-format off */
+    scratch_write_onnx("b.onnx", ONNX_MODEL(
+        ONNX_INITIALIZER("w", "1", "33554432", ONNX_EXTERNAL("table", ""))
+        ONNX_INITIALIZER("i", "7", "1", "raw_data: *8") ONNX_NODE("Gather", "w i", "y") ONNX_OUTPUT("y", "1")));
+    /* clang-format on */
+    scratch_write_zeros("table", UINT64_C(128) << 20);
+    expect_load("b.onnx", IRP_OK, "", "");
+    expect_little_memory();
 }
 
 TEST(side_file_is_found_from_the_models_folder_for_good) {
@@ -97,6 +119,43 @@ TEST(what_is_wrong_with_a_side_file_is_named) {
     expect_load("m/a.onnx", IRP_INVALID, "F002", "side file 'side' is a Git LFS pointer");
 }
 
+static void write_indices_that_end_in(uint8_t last) {
+    uint8_t indices[1000][8] = {[999] = {last}};
+    scratch_write("side", indices, sizeof indices);
+}
+
+TEST(a_rule_sees_a_long_constant_that_stays_in_its_file) {
+    scratch_write_onnx("a.onnx", GATHER("7", "1000"));
+    write_indices_that_end_in(6);
+    expect_load("a.onnx", IRP_OK, "", "");
+    write_indices_that_end_in(7);
+    expect_load("a.onnx", IRP_INVALID, "O017", "element 999 of indices is 7");
+    /* clang-format off */
+    scratch_write_onnx("b.onnx", ONNX_MODEL(
+        ONNX_VALUE("input", "x", "7", "1000") ONNX_INITIALIZER("d", "7", "1000", "raw_data: *8000")
+        ONNX_NODE("Div", "x d", "y") ONNX_VALUE("output", "y", "7", "1000")));
+    /* clang-format on */
+    expect_load("b.onnx", IRP_INVALID, "O018", "element 0 of B is zero");
+}
+
+TEST(binding_sees_a_long_constant_whether_or_not_it_is_mapped) {
+    scratch_write_onnx("a.onnx", GATHER("N", "1000"));
+    write_indices_that_end_in(7);
+    irp_file *file = scratch_load("a.onnx", 0);
+    assert_int_equal(irp_save(irp_file_model(file), "a.irp", NULL), IRP_OK);
+    irp_close(file);
+    for (int map = 0; map <= 1; map++)
+        for (int64_t size = 7; size <= 8; size++) {
+            findings seen;
+            irp_options options = findings_collect(&seen, map ? IRP_MAP_WEIGHTS : 0);
+            options.bindings = &(irp_binding){irp_str("N"), IRP_BIND_DIMENSION, {size}};
+            options.binding_count = 1;
+            assert_int_equal(irp_load("a.irp", &options, &file), size == 7 ? IRP_INVALID : IRP_OK);
+            assert_string_equal(seen.rules, size == 7 ? "O017" : "");
+            irp_close(file);
+        }
+}
+
 TEST(missing_side_file_is_reported_once) {
     scratch_write_onnx("a.onnx", ONNX_MODEL(ONNX_INITIALIZER("v", "1", "4", ONNX_EXTERNAL("side", ""))
                                                 ONNX_INITIALIZER("w", "1", "4", ONNX_EXTERNAL("side", ""))
@@ -157,9 +216,12 @@ TEST(side_files_may_outnumber_descriptors) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(five_gibibytes_validate_and_stream_in_little_memory),
+        SCRATCH_TEST(neither_indices_past_the_budget_nor_the_table_that_they_pick_from_are_read),
         SCRATCH_TEST(side_file_is_found_from_the_models_folder_for_good),
         SCRATCH_TEST(weights_of_a_foreign_file_and_of_its_side_file_are_mapped_on_request),
         SCRATCH_TEST(what_is_wrong_with_a_side_file_is_named),
+        SCRATCH_TEST(a_rule_sees_a_long_constant_that_stays_in_its_file),
+        SCRATCH_TEST(binding_sees_a_long_constant_whether_or_not_it_is_mapped),
         SCRATCH_TEST(missing_side_file_is_reported_once),
         SCRATCH_TEST(link_may_not_leave_the_models_folder),
         SCRATCH_TEST(download_cache_of_links_passes),

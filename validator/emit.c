@@ -13,7 +13,8 @@ typedef struct {
     bool foldable; /* its result is fixed by the rule alone; after inference, also that `folded` holds it */
     irp_folded *folded;
     uint32_t valued; /* as in irp_precedent */
-    bool saw_long_value;
+    bool shows_long_values, saw_long_value;
+    irp_vector copies; /* irp_vector: the long values that were read from a file for this node */
 } emitter;
 
 /* A value of which only some elements are known, such as the shape of a tensor with a named dimension. */
@@ -46,8 +47,39 @@ uint32_t irp_add_placeholder(irp_draft *graph, irp_span name) {
     return irp_add_tensor(graph, &(irp_tensor){name, IRP_ROLE_VARIABLE, IRP_NONE, .type = IRP_UNKNOWN_TYPE});
 }
 
-/* A constant too long for the tables is shown to the rule if the importer has it in memory. That can only
- * find a fault sooner: a result that depends on it stays deferred. */
+/* NULL fails the builder. */
+static const uint8_t *read_long_value(emitter *e, const irp_blob *blob) {
+    irp_builder *builder = e->draft->builder;
+    irp_vector *copy = irp_builder_extend(builder, &e->copies, sizeof *copy);
+    if (!copy) return NULL;
+    *copy = (irp_vector){0};
+    if (!irp_builder_extend(builder, copy, blob->size)) return NULL;
+    const char *failure = irp_read_blob(blob, 0, copy->bytes, copy->len);
+    if (failure) irp_builder_fail(builder, IRP_RULE_READABLE, failure);
+    return failure ? NULL : copy->bytes;
+}
+
+static void drop_long_values(emitter *e) {
+    const irp_allocator *allocator = &e->draft->builder->allocator;
+    for (size_t i = 0; i < IRP_ITEM_COUNT(e->copies, irp_vector); i++)
+        irp_vector_free(allocator, &IRP_ITEMS(e->copies, irp_vector)[i]);
+    if (e->copies.bytes) irp_vector_free(allocator, &e->copies);
+}
+
+/* A rule is shown a constant that is too long for the tables, whether that is in memory or still in its file,
+ * so that the verdict is the same. That can only find a fault sooner: a result that depends on it stays
+ * deferred. */
+static void load_long_value(emitter *e, irp_blob blob, irp_operand *operand) {
+    uint64_t *spent = &e->draft->builder->long_value_bytes; /* many nodes may read one list */
+    if (!(blob.data || blob.source) || blob.size > IRP_MAX_INLINED_BYTES ||
+        *spent > IRP_MAX_INLINED_BYTES - blob.size)
+        return;
+    e->saw_long_value = true;
+    *spent += blob.size;
+    const uint8_t *bytes = blob.data ? blob.data : read_long_value(e, &blob);
+    if (bytes) operand->value = (irp_span){bytes, (size_t)blob.size};
+}
+
 static void load_input(const irp_call *call, uint32_t index, bool with_value, irp_operand *operand) {
     emitter *e = call->context;
     uint32_t tensor = index < e->node->inputs.count ? e->node->inputs.at[index] : IRP_NONE;
@@ -59,12 +91,8 @@ static void load_input(const irp_call *call, uint32_t index, bool with_value, ir
     /* The bytes of a blocked constant are not in the order of its elements. */
     if (irp_span_u8(record, IRP_TENSOR_ROLE) != IRP_ROLE_CONSTANT || operand->type.layout == IRP_NC4HW4)
         return;
-    irp_blob blob = irp_get_blob(e->view->model, irp_span_u32(record, IRP_TENSOR_SOURCE));
-    uint64_t *budget = &e->draft->builder->long_value_bytes;
-    if (operand->value.ptr || !blob.data || *budget > IRP_MAX_INLINED_BYTES) return;
-    e->saw_long_value = true;
-    *budget += blob.size; /* many nodes may read one list */
-    operand->value = (irp_span){blob.data, (size_t)blob.size};
+    if (!operand->value.ptr && e->shows_long_values)
+        load_long_value(e, irp_get_blob(e->view->model, irp_span_u32(record, IRP_TENSOR_SOURCE)), operand);
 }
 
 static void warn_of_stale_hint(irp_checker *ck, const irp_result *result, const irp_type *computed) {
@@ -144,9 +172,13 @@ static irp_status infer(emitter *e, irp_checker *ck, irp_span outputs) {
     ck->model = call.model;
     ck->mute_warnings = true;
     irp_status status = irp_bind_attributes(&call, node->attributes, node->attribute_count);
+    e->shows_long_values = true;
     if (status == IRP_OK) status = irp_apply_rule(&call);
+    e->shows_long_values =
+        false; /* folding asks for every operand, weights too, and has no use for a long one */
     e->foldable = e->foldable && status == IRP_OK && node->fold && node->result_count == 1 &&
                   irp_fold(&call, node->op, &node->results[0].declared, e->folded);
+    drop_long_values(e);
     ck->model = outer_model;
     ck->mute_warnings = muted;
     return status;
