@@ -15,7 +15,8 @@ from tests.differential.comparisons import Bench
 from tests.strength.patches import ROOT
 
 LONGEST_INPUT = 32768
-MEMORY_OPTION = "-malloc_limit_mb=512"
+# A bug may show as an input that never ends. Without a timeout, that input would use up the search.
+INPUT_LIMITS = ("-malloc_limit_mb=512", "-timeout=20")
 GRAPHS_AT_ONCE = 20
 # The targets that read files, and their formats. Any other starts without seeds.
 FORMATS = {
@@ -70,7 +71,7 @@ def gather_seeds(build: Path, folder: Path) -> None:
 
 
 def fails(fuzzer: Path, file: Path, limit: int) -> bool:
-    command = ["prlimit", f"--cpu={limit}", fuzzer, MEMORY_OPTION, file]
+    command = ["prlimit", f"--cpu={limit}", fuzzer, *INPUT_LIMITS, file]
     return subprocess.run(command, capture_output=True).returncode != 0
 
 
@@ -83,7 +84,7 @@ def fuzz(planted: Path, sound: Path, seeds: Path, seed: int, limit: int) -> Catc
         f"-max_len={LONGEST_INPUT}",
         f"-seed={seed}",
         f"-exact_artifact_path={failing}",
-        MEMORY_OPTION,
+        *INPUT_LIMITS,
         "-entropic=0",
         "-print_final_stats=1",
         "-print_funcs=0",
