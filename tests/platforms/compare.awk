@@ -1,6 +1,7 @@
 # awk -v narrow=0|1 -v inexact=REGEX -f compare.awk REFERENCE OTHER: compares two listings of verdicts.c.
 # Steps that match `inexact` may round differently. A `narrow` host may find a limit, or lack memory, where the
 # reference does not, and needs less memory for the same job; the rest of that reader's steps are then excused.
+# A run's working memory counts towards its budgets, so there an endless run may also be stopped at another node.
 BEGIN { FS = "\t" }
 
 function differ(key, found) {
@@ -30,6 +31,9 @@ reading in excused { next }
         printf "Allowed on a 32-bit host: %s: %s [%s], against %s\n", key, $4, $5, status[key]
         allowed++
         if ($3 == "read") excused[reading]
+    } else if (narrow && $5 == "R004" && index(expected[key], "limit [R004] ") == 1) {
+        printf "Allowed on a 32-bit host: %s: the budget ends at another place\n", key
+        allowed++
     } else {
         differ(key, result)
     }
