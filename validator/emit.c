@@ -174,8 +174,8 @@ static irp_status infer(emitter *e, irp_checker *ck, irp_span outputs) {
     irp_status status = irp_bind_attributes(&call, node->attributes, node->attribute_count);
     e->shows_long_values = true;
     if (status == IRP_OK) status = irp_apply_rule(&call);
-    e->shows_long_values =
-        false; /* folding asks for every operand, weights too, and has no use for a long one */
+    /* Folding asks for every operand, weights too, and has no use for a long one. */
+    e->shows_long_values = false;
     e->foldable = e->foldable && status == IRP_OK && node->fold && node->result_count == 1 &&
                   irp_fold(&call, node->op, &node->results[0].declared, e->folded);
     drop_long_values(e);
