@@ -15,7 +15,7 @@ from typing import Literal
 import numpy as np
 import onnx
 
-from bench import chain, checker, inputs, layouts, open_sizes, real_graphs
+from bench import attention, chain, checker, inputs, layouts, open_sizes, real_graphs
 from bench.detection import refusals
 from bench.inputs import MIB, once
 from bench.measure import (
@@ -304,6 +304,9 @@ def sizes_of_one(bench: Bench, name: str, model: Path) -> Iterator[Figure]:
 def sizes(bench: Bench) -> Iterator[Figure]:
     for model in map(bench.export, open_sizes.MODELS):
         yield from sizes_of_one(bench, model.stem.split("_")[0], model)
+    stacks = [attention.transformer(bench.irvalidate, bench.folder, layers) for layers in (10_000, 1_000)]
+    deep, shallow = best_times(bench.rounds, *(processor_time(bench.irvalidate, path) for path in stacks))
+    yield Figure("10,000 / 1,000 attention layers", deep / shallow, "at most", 12, "x", times(deep, shallow))
 
 
 def layout(bench: Bench) -> Iterator[Figure]:

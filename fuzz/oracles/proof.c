@@ -17,6 +17,8 @@ typedef struct {
 static void check_texts(const irp_model *model, const irp_proof *proof) {
     const char *text;
     FUZZ_ASSERT(irp_proof_node_count(proof) <= model->node_count[IRP_DEFERRED]);
+    FUZZ_ASSERT(irp_proof_node_count(proof) + irp_proof_undecided_count(proof) >=
+                model->node_count[IRP_DEFERRED]);
     for (uint32_t c = 0; (text = irp_proof_condition(proof, c)); c++)
         FUZZ_ASSERT(text[0] && fuzz_is_printable(text));
     for (uint32_t i = 0; (text = irp_proof_output_type(proof, 0, i)); i++)

@@ -37,12 +37,16 @@ static bool has_event(const irp_proof *p, irp_event_kind kind) {
     return false;
 }
 
+static bool proves_every_node(const irp_proof *p) {
+    return !has_event(p, IRP_NODE_UNDECIDED) && !has_event(p, IRP_NODE_SKIPPED);
+}
+
 /* Binding renumbers nodes, so they are known by their names. */
-static bool is_unproved(const irp_proof *p, irp_span name) {
+static bool is_undecided(const irp_proof *p, irp_span name) {
     for (size_t i = 0; i < IRP_ITEM_COUNT(p->events, irp_event); i++) {
         irp_event event = IRP_ITEMS(p->events, irp_event)[i];
         irp_node node;
-        if (event.kind == IRP_NODE_UNPROVED &&
+        if (event.kind == IRP_NODE_UNDECIDED &&
             irp_get_node(&p->graphs[event.graph]->graph, event.node, &node) &&
             irp_span_equal(node.name, name))
             return true;
@@ -63,7 +67,7 @@ static bool has_unproved_call(const irp_proof *p) {
     for (size_t i = 0; i < IRP_ITEM_COUNT(p->events, irp_event); i++) {
         irp_event event = IRP_ITEMS(p->events, irp_event)[i];
         irp_node node;
-        if (event.kind == IRP_NODE_UNPROVED &&
+        if (event.kind == IRP_NODE_UNDECIDED &&
             irp_get_node(&p->graphs[event.graph]->graph, event.node, &node) &&
             irp_get_op(node.op)->traits & IRP_OP_CALLS)
             return true;
@@ -73,7 +77,7 @@ static bool has_unproved_call(const irp_proof *p) {
 
 /* Where a subgraph has been given up, only the entry's own nodes are held to the proof. */
 static bool is_counted(const fuzz_point *point, irp_span name) {
-    return !is_unproved(point->proof, name) && !has_unproved_call(point->proof) &&
+    return !is_undecided(point->proof, name) && !has_unproved_call(point->proof) &&
            (!has_event(point->proof, IRP_GRAPH_ABANDONED) || is_in_graph(&point->graph, name));
 }
 
@@ -168,8 +172,7 @@ static void check_shapes(const subject *x, const irp_model *bound) {
 static bool proves_every_branch(const irp_proof *p) {
     for (size_t i = 0; i < IRP_ITEM_COUNT(p->scopes, irp_scope); i++)
         if (irp_scope_at(p, (uint32_t)i)->runs_if.count) return false;
-    return !has_event(p, IRP_NODE_UNPROVED) && !has_event(p, IRP_GRAPH_ABANDONED) &&
-           !has_event(p, IRP_GRAPH_NEVER_RUNS);
+    return proves_every_node(p) && !has_event(p, IRP_GRAPH_ABANDONED) && !has_event(p, IRP_GRAPH_NEVER_RUNS);
 }
 
 static void expect_success(const subject *x) {
@@ -180,7 +183,7 @@ static void expect_success(const subject *x) {
     FUZZ_ASSERT_AT(&x->point, !bound.has_failed_branch || !proves_every_branch(x->point.proof));
     /* A node that binding leaves to the run has its declared shape, and the proof vouches for that only if it
      * counts the node. */
-    bool has_true_shapes = !bound.is_unsettled || !has_event(x->point.proof, IRP_NODE_UNPROVED);
+    bool has_true_shapes = !bound.is_unsettled || proves_every_node(x->point.proof);
     if (bound.model.graph_count && !bound.fails && has_true_shapes) {
         check_shapes(x, &bound.model);
         x->counts->met++;

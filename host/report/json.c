@@ -103,12 +103,14 @@ static json_t *unchecked_operators(const irp_vector *unchecked) {
     return list;
 }
 
-static json_t *for_all_sizes(const irp_proof *proof) {
+static json_t *for_all_sizes(const irp_model *model, const irp_proof *proof) {
     json_t *conditions = json_array();
     const char *condition;
     for (uint32_t i = 0; proof && (condition = irp_proof_condition(proof, i)); i++)
         conditions = irp_json_with_item(conditions, irp_json_message(irp_str(condition)));
     json_t *object = with_count(json_object(), "proved", proof ? irp_proof_node_count(proof) : 0);
+    object = with_count(object, "undecided",
+                        proof ? irp_proof_undecided_count(proof) : model->node_count[IRP_DEFERRED]);
     return irp_json_with(object, "conditions", conditions);
 }
 
@@ -121,7 +123,7 @@ json_t *irp_json_with_coverage(json_t *object, const irp_report_part *part) {
         irp_json_with(object, "nodes",
                       counts((const char *[]){"proved", "deferred", "unchecked"}, nodes, IRP_COUNT(nodes)));
     if (irp_holds_only_weights(model)) object = irp_json_with(object, "has_graph", json_false());
-    object = irp_json_with(object, "for_all_sizes", for_all_sizes(part->proof));
+    object = irp_json_with(object, "for_all_sizes", for_all_sizes(model, part->proof));
     object = with_count(object, "trusted_nodes", part->trusted_nodes);
     object = irp_json_with(object, "unchecked_operators", unchecked_operators(&part->unchecked));
     return irp_json_with(object, "weights_verified", json_boolean(model->weights_verified));

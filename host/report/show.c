@@ -73,6 +73,11 @@ void irp_show_proved_count(FILE *out, const irp_model *model, const irp_proof *p
     irp_show_count(out, deferred, "deferred node");
     irp_show(out, " proved");
     if (proved < deferred) irp_show(out, ", %" PRIu32 " undecided", deferred - proved);
+    uint32_t others = irp_proof_undecided_count(proof) - (deferred - proved);
+    if (!others) return;
+    irp_show(out, ", ");
+    irp_show_count(out, others, "other node");
+    irp_show(out, " undecided");
 }
 
 static unsigned count_unknown(const char *type) {

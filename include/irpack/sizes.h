@@ -25,6 +25,9 @@ void irp_proof_free(irp_proof *proof);
 
 /* How many of the model's deferred nodes hold at every size that meets the conditions. */
 uint32_t irp_proof_node_count(const irp_proof *proof);
+/* How many nodes may still fail at such a size: the other deferred ones, and any of fixed shapes that reads a
+ * value which follows from sizes and could not be bounded. */
+uint32_t irp_proof_undecided_count(const irp_proof *proof);
 
 /* The text of these two is escaped, and lives as long as the proof. */
 

@@ -85,10 +85,14 @@ class NodeCounts:
 
 @dataclass(frozen=True, slots=True)
 class ForAllSizes:
-    """How many of the deferred nodes hold at every size that meets the conditions, whose text is escaped."""
+    """How many of the deferred nodes hold at every size that meets the conditions, whose text is escaped.
+
+    `undecided` counts the nodes that may still fail at such a size.
+    """
 
     proved: int
     conditions: tuple[str, ...]
+    undecided: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,6 +203,7 @@ def read_report(path: str, file: dict[str, Any]) -> Report:
         status = INVALID if file["verdict"] == InvalidModelError.verdict else UNSUPPORTED
         raise failure(status, path, findings)
     unchecked = (".".join(filter(None, (op["domain"], op["name"]))) for op in file["unchecked_operators"])
+    sizes = file["for_all_sizes"]
     return Report(
         path,
         findings,
@@ -207,7 +212,7 @@ def read_report(path: str, file: dict[str, Any]) -> Report:
         file["weights_verified"],
         tuple(map(unescape, unchecked)),
         file["trusted_nodes"],
-        ForAllSizes(file["for_all_sizes"]["proved"], tuple(file["for_all_sizes"]["conditions"])),
+        ForAllSizes(sizes["proved"], tuple(sizes["conditions"]), sizes["undecided"]),
     )
 
 

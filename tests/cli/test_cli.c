@@ -119,7 +119,7 @@ TEST(json_report_says_the_same) {
         " \"nodes\": {\"proved\": 0, \"deferred\": 1, \"unchecked\": 3}, \"unchecked_operators\": ["
         "  {\"domain\": \"one\", \"name\": \"Op\", \"nodes\": 1, \"trusted\": true},"
         "  {\"domain\": \"two\", \"name\": \"Op\", \"nodes\": 2, \"trusted\": true}], \"trusted_nodes\": 3,"
-        " \"for_all_sizes\": {\"proved\": 1, \"conditions\": []},"
+        " \"for_all_sizes\": {\"proved\": 1, \"undecided\": 0, \"conditions\": []},"
         " \"finding_counts\": {\"errors\": 0, \"warnings\": 0, \"baselined\": 0, \"ignored\": 0},"
         " \"findings\": [], \"findings_capped\": false},"
         "{\"path\": \"b.irp\", \"verdict\": \"invalid\", \"findings_capped\": false,"

@@ -112,9 +112,9 @@ TEST(reports_give_the_conditions_and_keep_the_states) {
     expect_absent("note: output");
     shell_expect("irvalidate --format json fifth.irp", 0,
                  "\"nodes\": {\"proved\": 0, \"deferred\": 1, \"unchecked\": 0}, "
-                 "\"for_all_sizes\": {\"proved\": 1, \"conditions\": [\"n >= 5\"]}");
+                 "\"for_all_sizes\": {\"proved\": 1, \"undecided\": 0, \"conditions\": [\"n >= 5\"]}");
     shell_expect("irvalidate --format json --dim n=5 fifth.irp", 0,
-                 "\"for_all_sizes\": {\"proved\": 0, \"conditions\": []}");
+                 "\"for_all_sizes\": {\"proved\": 0, \"undecided\": 0, \"conditions\": []}");
     shell_expect("irvalidate --dim n=5..5 fifth.irp", 0, "(1 proved, 0 deferred");
     expect_absent("note:");
     shell_expect("irpack info fifth.irp", 0, "for all sizes: 1 of 1 deferred node proved\n  given n >= 5\n");

@@ -35,7 +35,8 @@ static void expect_proof(const irp_model *model, const irp_proof *proof, const e
         (void)snprintf(conditions + strlen(conditions), sizeof conditions - strlen(conditions), "%s%s",
                        i ? "; " : "", irp_proof_condition(proof, i));
     expect_text(conditions, e->conditions, line);
-    uint32_t unproved = model->node_count[IRP_DEFERRED] - irp_proof_node_count(proof);
+    uint32_t unproved = irp_proof_undecided_count(proof);
+    assert_true(unproved >= model->node_count[IRP_DEFERRED] - irp_proof_node_count(proof));
     if (unproved != e->unproved) fail_msg("line %d: %u nodes are unproved", line, (unsigned)unproved);
     if (e->output) expect_text(irp_proof_output_type(proof, 0, 0), e->output, line);
     if (!e->output_bytes) return;
@@ -156,6 +157,20 @@ TEST(an_axis_that_follows_from_a_size_leaves_its_node_undecided) {
            .rules = "O022", .unproved = 1);
 }
 
+#define PLACE_FROM_SIZE "input x f32[n]; input values f32[1]; result place i64[1]; Shape x > place;"
+#define DENSIFIED PLACE_FROM_SIZE "result y f32[4]; Densify values place > y shape=ints:4; end y;"
+#define SCALED_BY_SIZE \
+    PLACE_FROM_SIZE LIST("three", "1", \
+                         "3") "result d i64[1]; Sub place three > d; result s f32[1]; Cast d > s to=int:1;" \
+                              "result y u8[1]; QuantizeLinear values s > y; end y;"
+
+TEST(a_node_of_fixed_shapes_is_undecided_if_it_reads_a_size_that_nothing_bounds) {
+    EXPECT(DENSIFIED, .unproved = 1);
+    EXPECT(DENSIFIED, .rules = "P010", .message = "n = 4", .unproved = 1, .bindings = {RANGE("n", 1, 4)});
+    EXPECT(DENSIFIED, .rules = "P011", .unproved = 1, .bindings = {RANGE("n", 1, 3)});
+    EXPECT(SCALED_BY_SIZE, .rules = "P011", .unproved = 1, .bindings = {RANGE("n", 1, 5)});
+}
+
 TEST(a_constant_state_fixes_the_batch_of_a_recurrent_layer) {
     EXPECT("input x f32[steps,batch,1]; constant w f32[1,3,1]; constant h f32[1,2,1];" F("GRU", "x w w - - h",
                                                                                          "y") "; end y;",
@@ -203,6 +218,20 @@ TEST(a_branch_that_cannot_run_is_a_warning_or_a_condition_and_two_are_an_error) 
     EXPECT(FAILING KEEPING BY_DATA, .rules = "O019", .message = "then_branch cannot run", .unproved = 3);
     EXPECT(FAILING KEEPING BY_SIZE, .conditions = "n <= 4");
     EXPECT(FAILING FAILING BY_DATA, .rules = "O020", .unproved = 5);
+}
+
+#define GIVING(index) SCALAR("k", index) "result y i64[]; Identity k > y; end y;"
+#define ROW_BY_CHOICE \
+    "result i i64[]; If c > i then_branch=graph:0 else_branch=graph:1; constant table f32[3];" \
+    "result y f32[]; Gather table i > y; end y;"
+
+TEST(an_index_that_sizes_choose_is_not_taken_for_data) {
+    EXPECT(GIVING("9") GIVING("0") "input x f32[n];" SCALAR(
+               "four", "4") "result n i64[]; Size x > n;"
+                            "result c bool[]; Greater n four > c;" ROW_BY_CHOICE,
+           .rules = "P010", .message = "n = 5", .unproved = 1, .bindings = {RANGE("n", 1, 5)});
+    EXPECT(GIVING("9") GIVING("0") "input x f32[n]; input c bool[];" ROW_BY_CHOICE,
+           .bindings = {RANGE("n", 1, 5)});
 }
 
 TEST(an_if_counts_at_its_larger_branch) {
@@ -340,11 +369,13 @@ int main(void) {
         cmocka_unit_test(what_follows_an_assumption_that_cannot_be_made_is_not_demanded),
         cmocka_unit_test(a_demand_on_an_expression_past_a_limit_leaves_its_node_undecided),
         cmocka_unit_test(an_axis_that_follows_from_a_size_leaves_its_node_undecided),
+        cmocka_unit_test(a_node_of_fixed_shapes_is_undecided_if_it_reads_a_size_that_nothing_bounds),
         cmocka_unit_test(a_constant_state_fixes_the_batch_of_a_recurrent_layer),
         cmocka_unit_test(folding_rounds_and_wraps_as_the_tensors_do),
         cmocka_unit_test(two_upper_bounds_are_not_each_left_out_for_the_other),
         cmocka_unit_test(a_branch_has_conditions_of_its_own),
         cmocka_unit_test(a_branch_that_cannot_run_is_a_warning_or_a_condition_and_two_are_an_error),
+        cmocka_unit_test(an_index_that_sizes_choose_is_not_taken_for_data),
         cmocka_unit_test(an_if_counts_at_its_larger_branch),
         cmocka_unit_test(one_graph_as_both_branches_is_not_proved_by_another_caller),
         cmocka_unit_test(a_loop_keeps_the_sizes_that_its_body_keeps),

@@ -21,6 +21,19 @@ static irp_value_source source_of_results(const irp_walked_graph *g, const irp_n
     return source;
 }
 
+/* Binding puts the branch that sizes choose in the place of its If, and then knows what that branch does. */
+static irp_value_source source_of_choice(const irp_proof *p, const irp_node *node, uint32_t index) {
+    const irp_walked_graph *g = p->node.graph;
+    if (irp_source_of(g, irp_index_at(node->inputs, 0)) == IRP_FROM_DATA) return IRP_FROM_DATA;
+    irp_range attributes = irp_node_attributes(&g->graph, p->node.index);
+    for (uint32_t a = attributes.begin; a < attributes.end; a++) {
+        const irp_walked_graph *branch = p->graphs[irp_index_at(irp_stored_attribute(&g->graph, a).value, 0)];
+        if (!branch || irp_source_of(branch, irp_index_at(branch->graph.outputs, index)) != IRP_FROM_DATA)
+            return IRP_FROM_SIZES;
+    }
+    return IRP_FROM_DATA;
+}
+
 static bool is_result(const irp_walked_graph *g, uint32_t tensor) {
     return tensor != IRP_NONE &&
            irp_span_u8(irp_tensor_record(&g->graph, tensor), IRP_TENSOR_ROLE) == IRP_ROLE_RESULT;
@@ -189,17 +202,12 @@ static void apply_rule(irp_proof *p, irp_checker *ck, const irp_node *node) {
     p->call = NULL;
 }
 
-static void walk_node(irp_proof *p, irp_checker *ck, const irp_node *node) {
-    irp_node_place place = p->node;
-    irp_walked_graph *g = place.graph;
-    p->demands_are = IRP_DEMANDED;
-    p->lacks_premise = false;
-    p->algebra.is_undecided = p->waits_for_data = node->op == IRP_OP_CUSTOM;
-    if (node->op != IRP_OP_CUSTOM) apply_rule(p, ck, node);
+static void note_sources(irp_proof *p, irp_walked_graph *g, const irp_node *node) {
     irp_value_source source = source_of_results(g, node);
     for (uint32_t i = 0; i < irp_index_count(node->outputs); i++) {
         uint32_t tensor = irp_index_at(node->outputs, i);
         if (!is_result(g, tensor)) continue;
+        if (node->op == IRP_OP_IF) source = source_of_choice(p, node, i);
         irp_operand declared;
         if (!g->tensors[tensor].is_set) {
             irp_load_found(p, g, tensor, &declared);
@@ -207,10 +215,29 @@ static void walk_node(irp_proof *p, irp_checker *ck, const irp_node *node) {
         }
         g->tensors[tensor].source = (uint8_t)source;
     }
+}
+
+/* A node's state speaks of its shapes. Where those are fixed, a value may still follow from open sizes. */
+static bool waits_for_sizes(const irp_proof *p, const irp_node *node) {
+    if (p->model->node_count[IRP_DEFERRED] == 0) return false;
+    const irp_walked_graph *g = p->node.graph;
+    irp_node_state state = irp_get_node_state(&g->graph, p->node.index);
+    for (uint32_t i = 0; state == IRP_PROVED && i < irp_index_count(node->inputs); i++)
+        if (irp_source_of(g, irp_index_at(node->inputs, i)) == IRP_FROM_SIZES) return true;
+    return state == IRP_DEFERRED;
+}
+
+static void walk_node(irp_proof *p, irp_checker *ck, const irp_node *node) {
+    irp_walked_graph *g = p->node.graph;
+    p->demands_are = IRP_DEMANDED;
+    p->lacks_premise = false;
+    p->algebra.is_undecided = p->waits_for_data = node->op == IRP_OP_CUSTOM;
+    if (node->op != IRP_OP_CUSTOM) apply_rule(p, ck, node);
+    note_sources(p, g, node);
     if (!p->algebra.is_undecided) return;
-    irp_log_event(p, IRP_NODE_UNPROVED, g->graph.index, place.index);
-    if (!p->waits_for_data && !p->needs_samples)
-        p->needs_samples = irp_get_node_state(&g->graph, place.index) == IRP_DEFERRED;
+    bool waits = waits_for_sizes(p, node);
+    irp_log_event(p, waits ? IRP_NODE_UNDECIDED : IRP_NODE_SKIPPED, g->graph.index, p->node.index);
+    p->needs_samples |= waits && !p->waits_for_data;
 }
 
 void irp_walk_nodes(irp_proof *p, irp_walked_graph *g) {

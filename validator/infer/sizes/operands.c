@@ -102,7 +102,8 @@ void irp_load_open_input(const irp_call *call, uint32_t index, bool with_value, 
     if (!operand->present) return;
     if (!is_whole_type(&operand->type)) p->algebra.is_undecided = p->waits_for_data = true;
     if (!with_value) return;
-    bool is_shown = !operand->quantized && show_value(p, index, operand);
+    bool is_shown = !operand->quantized && show_value(p, index, operand) &&
+                    (call->op->traits & IRP_OP_OPEN_SIZES || !operand->gaps);
     if (is_shown || p->is_folding || call->op->traits & IRP_OP_CALLS ||
         irp_element_count(&operand->type) == 0)
         return;

@@ -223,6 +223,7 @@ irp_status irp_prove_within(const irp_model *model, uint64_t budget, const irp_a
     p->sizes.arena = arena;
     p->sizes.budget = budget;
     p->model = model;
+    p->undecided_count = model->node_count[IRP_DEFERRED];
     p->ck = &ck;
     if (check_bindings(&ck) == IRP_OK) prove_model(p);
     irp_checker_clear_place(&ck);
@@ -253,6 +254,10 @@ void irp_proof_free(irp_proof *proof) {
 
 uint32_t irp_proof_node_count(const irp_proof *proof) {
     return proof->node_count;
+}
+
+uint32_t irp_proof_undecided_count(const irp_proof *proof) {
+    return proof->undecided_count;
 }
 
 const char *irp_proof_condition(const irp_proof *proof, uint32_t index) {

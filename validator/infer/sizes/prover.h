@@ -79,7 +79,8 @@ typedef enum {
     IRP_GRAPH_WALKED,
     IRP_GRAPH_NEVER_RUNS,
     IRP_GRAPH_ABANDONED,
-    IRP_NODE_UNPROVED
+    IRP_NODE_UNDECIDED, /* binding may yet find it at fault */
+    IRP_NODE_SKIPPED    /* it is unchecked, or only the run can say more of it */
 } irp_event_kind;
 
 typedef struct {
@@ -114,7 +115,7 @@ struct irp_proof {
     irp_vector conditions, stated, scopes, events;
     irp_vector failed_branches; /* irp_held_finding */
     const char ***output_types; /* by entry and output */
-    uint32_t node_count;
+    uint32_t node_count, undecided_count;
     /* Of the attempt on one entry. */
     uint32_t scope;
     irp_reason boldest_allowed, boldest_used;
@@ -234,7 +235,7 @@ void irp_leave_ranges_unproved(irp_proof *p);
 /* memory.c: for the graphs walked since that event, under the caller's ranges. */
 void irp_bound_tensors(irp_proof *p, size_t first_event);
 
-/* tally.c: sets node_count from the events. */
+/* tally.c: sets the counts of nodes from the events. */
 void irp_count_proved(irp_proof *p);
 
 /* irp_prove, with the caller's budget of work. The fuzzers make it run out at every step. */

@@ -190,11 +190,8 @@ static int64_t longest_run(const box *b) {
 static bool has_unproved(const box *b) {
     const irp_proof *p = b->p;
     for (size_t i = b->start.events / sizeof(irp_event); i < IRP_ITEM_COUNT(p->events, irp_event); i++) {
-        irp_event event = IRP_ITEMS(p->events, irp_event)[i];
-        if (event.kind == IRP_GRAPH_ABANDONED ||
-            (event.kind == IRP_NODE_UNPROVED &&
-             irp_get_node_state(&p->graphs[event.graph]->graph, event.node) == IRP_DEFERRED))
-            return true;
+        irp_event_kind kind = IRP_ITEMS(p->events, irp_event)[i].kind;
+        if (kind == IRP_GRAPH_ABANDONED || kind == IRP_NODE_UNDECIDED) return true;
     }
     return false;
 }
@@ -239,7 +236,7 @@ void irp_check_ranges_of_sizes(irp_proof *p, uint32_t entry, irp_checkpoint star
     bool has_conditions = p->stated.len > start.stated;
     if (b.has_gaps && has_conditions && run != INT64_MAX && !check_runs(&b, INT64_MAX)) return;
     if (has_unproved(&b)) {
-        b.why_unproved = "some nodes stay deferred, and hold at its ends";
+        b.why_unproved = "some nodes stay undecided, and hold at its ends";
         if (!check_points(&b, 1, true)) return;
     }
     if (b.why_unproved) report_unproved(p, b.why_unproved);

@@ -31,26 +31,24 @@ static bool is_lost(uint8_t mark) {
     return mark & ABANDONED || !(mark & (REACHED | NEVER_RUNS));
 }
 
-/* A node may be unproved in several walks. `seen` has a byte for each node of the model. */
-static uint32_t count_unproved(const irp_proof *p, const uint8_t *marks, const uint32_t *first_node,
-                               uint8_t *seen) {
-    uint32_t count = 0;
+/* A node may be undecided in several walks. `seen` has a byte for each node of the model. */
+static void count_undecided(irp_proof *p, const uint8_t *marks, const uint32_t *first_node, uint8_t *seen) {
     for (size_t i = 0; i < IRP_ITEM_COUNT(p->events, irp_event); i++) {
         irp_event event = IRP_ITEMS(p->events, irp_event)[i];
-        if (event.kind != IRP_NODE_UNPROVED || is_lost(marks[event.graph])) continue;
-        uint8_t *was_seen = &seen[first_node[event.graph] + event.node];
-        if (!*was_seen && irp_get_node_state(&p->graphs[event.graph]->graph, event.node) == IRP_DEFERRED)
-            count++;
-        *was_seen = 1;
+        if (event.kind != IRP_NODE_UNDECIDED || seen[first_node[event.graph] + event.node]) continue;
+        seen[first_node[event.graph] + event.node] = 1;
+        bool is_deferred = irp_get_node_state(&p->graphs[event.graph]->graph, event.node) == IRP_DEFERRED;
+        if (is_deferred && is_lost(marks[event.graph])) continue; /* counted with its graph */
+        p->undecided_count++;
+        p->node_count -= is_deferred;
     }
-    return count;
 }
 
 void irp_count_proved(irp_proof *p) {
     static const uint8_t mark_of[] = {[IRP_GRAPH_WALKED] = REACHED,
                                       [IRP_GRAPH_NEVER_RUNS] = NEVER_RUNS,
                                       [IRP_GRAPH_ABANDONED] = ABANDONED,
-                                      [IRP_NODE_UNPROVED] = 0};
+                                      [IRP_NODE_SKIPPED] = 0};
     const irp_model *model = p->model;
     uint64_t nodes = (uint64_t)model->node_count[IRP_PROVED] + model->node_count[IRP_DEFERRED] +
                      model->node_count[IRP_UNCHECKED];
@@ -61,14 +59,15 @@ void irp_count_proved(irp_proof *p) {
     memset(marks, 0, (size_t)(model->graph_count + nodes));
     for (size_t i = 0; i < IRP_ITEM_COUNT(p->events, irp_event); i++)
         marks[IRP_ITEMS(p->events, irp_event)[i].graph] |= mark_of[IRP_ITEMS(p->events, irp_event)[i].kind];
-    uint32_t unproved = 0, next = 0;
+    uint32_t lost = 0, next = 0;
     irp_graph graph;
     for (uint32_t g = model->graph_count; g-- > 0 && irp_get_graph(model, g, &graph);) {
         first_node[g] = next;
         next += graph.node_count;
         if (graph.private_.depth) mark_callees(&graph, marks);
-        if (is_lost(marks[g])) unproved += count_deferred(&graph);
+        if (is_lost(marks[g])) lost += count_deferred(&graph);
     }
-    unproved += count_unproved(p, marks, first_node, marks + model->graph_count);
-    p->node_count = model->node_count[IRP_DEFERRED] - unproved;
+    p->node_count = model->node_count[IRP_DEFERRED] - lost;
+    p->undecided_count = lost;
+    count_undecided(p, marks, first_node, marks + model->graph_count);
 }
