@@ -81,8 +81,7 @@ target_compile_options(irpack_core PRIVATE -fno-tree-vectorize
                        $<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
 
 # The TFLite importer needs only the core, so firmware can take it alone. The full library holds it too.
-file(GLOB tflite_sources CONFIGURE_DEPENDS convert/tflite/*.c convert/tflite/ops/*.c
-     convert/tflite/ops/stablehlo/*.c
+file(GLOB_RECURSE tflite_sources CONFIGURE_DEPENDS convert/tflite/*.c
      convert/wire/flatbuffers*.c convert/wire/flexbuffers.c
      convert/import/compose.c convert/import/context.c convert/import/notes.c
      convert/import/side_file.c convert/import/slots.c convert/import/unchecked.c)

@@ -157,11 +157,12 @@ static irp_status compute(running_node *node) {
     if (machine->before_shape_rule) IRP_TRY(machine->before_shape_rule(machine->inspector_context, step));
     IRP_TRY(irp_apply_shape_rule(step->call));
     if (step->call->op->traits & IRP_OP_SPATIAL) IRP_TRY(turn_inputs(step));
-    bool any_cells = gives_values(step) || step->call->op->traits & IRP_OP_SIZED_BY_DATA;
+    bool has_work =
+        gives_values(step) || step->kernel->checks_inputs || step->call->op->traits & IRP_OP_SIZED_BY_DATA;
     for (uint32_t i = 0; i < step->call->output_count; i++)
-        any_cells |= step->out[i] && step->out[i]->count > 0;
-    if (any_cells) IRP_TRY(step->kernel->run(step));
-    if (any_cells && machine->after_kernel) IRP_TRY(machine->after_kernel(machine->inspector_context, step));
+        has_work |= step->out[i] && step->out[i]->count > 0;
+    if (has_work) IRP_TRY(step->kernel->run(step));
+    if (has_work && machine->after_kernel) IRP_TRY(machine->after_kernel(machine->inspector_context, step));
     for (uint32_t i = 0; i < step->call->output_count; i++) {
         IRP_TRY(finish_output(node, i));
         if (step->out[i] &&

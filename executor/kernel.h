@@ -60,6 +60,7 @@ struct irp_kernel {
     const char *c_function; /* the name of `of_real`, if that is in <math.h>: generated C then calls it too */
     bool gives_values;      /* its outputs start as NULL, and it sets them to references: containers or their
                                members */
+    bool checks_inputs;     /* of values that its shape rule is not shown, so it runs for empty results too */
 };
 
 /* Each is a file of executor/kernels/. */

@@ -21,7 +21,7 @@ static void note_external(irp_span external, const irp_fb_type *type, scan_resul
 /* The verifier has limited depth and work. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static void scan_table(irp_fb_table table, const irp_fb_type *type, scan_result *found) {
-    if (!type || !table.offset) return;
+    if (!type || !irp_fb_is_present(table)) return;
     found->has_unread_field |= irp_fb_has_later_field(table, type);
     for (unsigned f = 0; f < type->count; f++) {
         const irp_fb_field *field = &type->fields[f];

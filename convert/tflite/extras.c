@@ -1,7 +1,7 @@
 /* What a file holds besides its graphs and its named metadata. Firmware has no use for it, so irp_open_tflite
  * does not come here. */
 #include "convert/import/notes.h"
-#include "convert/tflite/runtimes.h"
+#include "convert/tflite/runtimes/runtimes.h"
 #include "convert/tflite/schema.h"
 
 static const irp_fb_type *type_in(const irp_fb_type *owner, unsigned field) {

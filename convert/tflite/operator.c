@@ -1,8 +1,8 @@
 /* An Operator table: its wiring, in the stored order, which is the order that runtimes run. */
 #include <stdio.h>
 
-#include "convert/tflite/prepare.h"
-#include "convert/tflite/runtimes.h"
+#include "convert/tflite/runtimes/prepare.h"
+#include "convert/tflite/runtimes/runtimes.h"
 #include "convert/tflite/variables.h"
 
 typedef struct {
@@ -148,7 +148,7 @@ static bool has_early_blocks(const irp_tflite_node *node, uint32_t index) {
     const tfl_operator *op = node->context;
     irp_fb_table blocks =
         tfl_blocks(irp_fb_item(op->import->subgraph, TFL_GRAPH_TENSORS, irp_index_at(op->inputs, index)));
-    return blocks.offset && !tfl_ints(blocks, TFL_BLOCKS_SHAPE).len;
+    return irp_fb_is_present(blocks) && !tfl_ints(blocks, TFL_BLOCKS_SHAPE).len;
 }
 
 static uint32_t callee(const irp_tflite_node *node, int32_t subgraph) {

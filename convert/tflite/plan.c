@@ -233,7 +233,7 @@ void irp_tflite_check_plan(tfl_import *import) {
     }
     irp_blob blob;
     plan_check p = {import};
-    if (!entry.offset || import->base.ck->count[IRP_ERROR] ||
+    if (!irp_fb_is_present(entry) || import->base.ck->count[IRP_ERROR] ||
         irp_tflite_find_buffer(import, tfl_u32(entry, TFL_METADATA_BUFFER), &blob) != IRP_OK ||
         irp_fetch_blob(&import->base, blob, &p.plan) != IRP_OK)
         return;

@@ -13,7 +13,8 @@ irp_span irp_tflite_tensor_name(const tfl_import *import, uint32_t index) {
     irp_fb_table table = irp_fb_item(import->subgraph, TFL_GRAPH_TENSORS, index);
     irp_span name = tfl_string(table, TFL_TENSOR_NAME);
     /* Even an empty name has an address of its own, by which a finding about a result is traced. */
-    return name.len || table.offset == 0 ? name : (irp_span){irp_fb_file(table).ptr + table.offset, 0};
+    return name.len || !irp_fb_is_present(table) ? name
+                                                 : (irp_span){irp_fb_file(table).ptr + table.offset, 0};
 }
 
 void irp_tflite_place_tensor(const tfl_import *import, uint32_t index) {

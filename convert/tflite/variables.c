@@ -111,7 +111,7 @@ static const variable *variable_of(const tfl_import *import, uint32_t handle) {
     if (!IRP_HAS_BUILTIN(TFL_VAR_HANDLE) || handle >= import->base.tensor_count) return NULL;
     irp_fb_table writer =
         irp_fb_item(import->subgraph, TFL_GRAPH_OPERATORS, import->base.slots[handle].writer);
-    if (!writer.offset || irp_tflite_code_of(import, writer) != TFL_VAR_HANDLE) return NULL;
+    if (!irp_fb_is_present(writer) || irp_tflite_code_of(import, writer) != TFL_VAR_HANDLE) return NULL;
     irp_span name = tfl_string(irp_fb_child(writer, TFL_OP_OPTIONS), HANDLE_NAME);
     enum { LONGEST_NAME = 4096 }; /* it is hashed at each use */
     const variable *v = name.len <= LONGEST_NAME

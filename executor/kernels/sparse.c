@@ -55,4 +55,5 @@ static irp_status run_densify_levels(irp_step *step) {
     return IRP_OK;
 }
 
-const irp_kernel irp_sparse_kernels[] = {{IRP_OP_DENSIFY_LEVELS, run_densify_levels}, {0}};
+const irp_kernel irp_sparse_kernels[] = {{IRP_OP_DENSIFY_LEVELS, run_densify_levels, .checks_inputs = true},
+                                         {0}};

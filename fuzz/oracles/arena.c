@@ -1,8 +1,8 @@
 /* irp_open_tflite, inside arenas that end where their blocks do. */
 #include <stdlib.h>
 
-#include "convert/tflite/allocation.h"
 #include "convert/tflite/importer.h"
+#include "convert/tflite/runtimes/allocation.h"
 #include "fuzz/oracles/harness.h"
 #include "irpack/tflite.h"
 #include "validator/infer/emit.h"

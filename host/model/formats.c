@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "convert/tflite/allocation.h"
+#include "convert/tflite/runtimes/allocation.h"
 #include "host/model/non_models.h"
 #include "host/os/paths.h"
 #include "irpack/host.h"

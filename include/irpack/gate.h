@@ -64,7 +64,9 @@ IRP_MUST_USE bool irp_parse_target(const char *text, irp_target_runtime *target)
 void irp_print_finding(const char *path, const irp_finding *finding, FILE *out);
 
 /* Prints a model's inputs and outputs, its operators, its memory, and what irp_prove finds under the
- * bindings that it was loaded with. Failure: IRP_NO_MEMORY or IRP_IO. */
+ * bindings that it was loaded with.
+ *
+ * Failure: IRP_NO_MEMORY or IRP_IO. */
 IRP_MUST_USE irp_status irp_describe(const irp_file *file, FILE *out);
 
 /* The same for programs, as one JSON object (docs/reports.md), with each stored tensor too. */

@@ -148,6 +148,16 @@ static void *metered(void *context, void *block, size_t old_size, size_t new_siz
     return irp_heap()->resize(irp_heap()->context, block, old_size, new_size);
 }
 
+TEST(an_empty_result_does_not_hide_a_bad_operand) {
+    json_model m;
+    load(&m, JSON_GRAPH("'inputs':['b'],'tensors':[{'name':'a','type':'i8','shape':[0],'data':[]},"
+                        "{'name':'b','type':'i8','shape':[]}],"
+                        "'nodes':[{'op':'Div','inputs':['a','b'],'outputs':['y']}],'outputs':['y']"));
+    assert_string_equal(run_on(&m, (irp_array){{IRP_I8}, {(const uint8_t[]){1}, 1}}), "");
+    assert_string_equal(run_on(&m, (irp_array){{IRP_I8}, {(const uint8_t[]){0}, 1}}), "O018");
+    json_model_free(&m);
+}
+
 TEST(each_allocation_may_fail_and_nothing_leaks) {
     json_model m;
     load(&m, busy);
@@ -202,6 +212,7 @@ int main(void) {
         cmocka_unit_test(strings_pass_through_nested_graphs),
         cmocka_unit_test(what_has_no_kernel_or_no_data_is_refused),
         cmocka_unit_test(a_deferred_rule_is_checked_on_the_shapes_that_turn_up),
+        cmocka_unit_test(an_empty_result_does_not_hide_a_bad_operand),
         cmocka_unit_test(each_allocation_may_fail_and_nothing_leaks),
         cmocka_unit_test(each_budget_holds_to_its_last_unit),
         cmocka_unit_test(a_small_file_cannot_ask_for_a_huge_value),

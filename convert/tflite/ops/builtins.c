@@ -406,8 +406,8 @@ static irp_status check_options(const tfl_translation *t) {
     IRP_REQUIRE(node->ck, !node->options_type || node->options_type == t->row->options, ATTRIBUTE,
                 "its options are of kind %u, which belongs to another operator; expected kind %u",
                 node->options_type, t->row->options);
-    IRP_REQUIRE(node->ck, node->options.offset || !(t->row->flags & IRP_TFL_NEEDS_OPTIONS), ATTRIBUTE,
-                "it has no options");
+    IRP_REQUIRE(node->ck, irp_fb_is_present(node->options) || !(t->row->flags & IRP_TFL_NEEDS_OPTIONS),
+                ATTRIBUTE, "it has no options");
     return IRP_OK;
 }
 

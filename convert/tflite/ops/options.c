@@ -53,7 +53,7 @@ irp_status irp_tfl_check_index_type(tfl_translation *t) {
     IRP_REQUIRE(t->c.ck, irp_element_in(result->element, IRP_INDICES), OPERAND_TYPE,
                 "the result is %s, expected i32 or i64", IRP_TYPE(t->c.ck, result));
     unsigned named = irp_tfl_byte(t, 0), expected = result->element == IRP_I32 ? INT32 : INT64;
-    IRP_REQUIRE(t->c.ck, named == expected || !t->node->options.offset, ATTRIBUTE_VALUE,
+    IRP_REQUIRE(t->c.ck, named == expected || !irp_fb_is_present(t->node->options), ATTRIBUTE_VALUE,
                 "its options name type %u for a result of %s, expected %u", named, IRP_TYPE(t->c.ck, result),
                 expected);
     return IRP_OK;

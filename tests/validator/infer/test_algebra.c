@@ -4,7 +4,7 @@
 
 #include "irpack/irpack.h"
 #include "tests/support/unit.h"
-#include "validator/infer/sizes/algebra.h"
+#include "validator/infer/algebra/algebra.h"
 
 enum { VARIABLES = 3, POINTS = 216, SEEDS = 400 };
 

@@ -7,8 +7,8 @@
 #define IRP_VALIDATOR_INFER_SIZES_PROVER_H
 
 #include "irpack/sizes.h"
+#include "validator/infer/algebra/algebra.h"
 #include "validator/infer/fold.h"
-#include "validator/infer/sizes/algebra.h"
 #include "validator/infer/sizes/memory.h"
 
 /* What a tensor's value follows from. A result's is the greatest of its inputs'. */

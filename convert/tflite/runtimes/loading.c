@@ -1,6 +1,6 @@
 /* What the target's loader refuses or passes over, whatever the operators are. The import itself may stop at
  * a code from a later schema, which this runtime is known not to have. */
-#include "convert/tflite/runtimes.h"
+#include "convert/tflite/runtimes/runtimes.h"
 
 enum { SCHEMA_VERSION = 3, DETAILS_MULTI_AXIS = 3 };
 enum { MULTI_AXIS_SCALES, MULTI_AXIS_ZERO_POINTS, MULTI_AXIS_BLOCK_SIZE, MULTI_AXIS_DIMENSIONS };
@@ -48,7 +48,7 @@ static void check_tensor(const loader *l, irp_fb_table tensor) {
     if (l->runtime == TFL_MICRO) {
         refuse_if(l, (is_appended && has_size) || tfl_u32(tensor, TFL_TENSOR_EXTERNAL_BUFFER),
                   "it ignores data outside the FlatBuffer");
-        refuse_if(l, sparsity.offset && is_inline, "it ignores sparsity");
+        refuse_if(l, irp_fb_is_present(sparsity) && is_inline, "it ignores sparsity");
         refuse_if(l, details == TFL_DETAILS_BLOCKWISE || details == DETAILS_MULTI_AXIS,
                   "it ignores quantization in blocks");
         return;
@@ -56,7 +56,7 @@ static void check_tensor(const loader *l, irp_fb_table tensor) {
     refuse_if(l, index && is_appended && !has_size && !is_inline && !is_empty(tensor),
               "the buffer has an offset and no size, which makes the tensor a constant without data");
     refuse_if(l,
-              sparsity.offset && is_inline &&
+              irp_fb_is_present(sparsity) && is_inline &&
                   !(irp_fb_has(sparsity, SPARSITY_ORDER) && irp_fb_has(sparsity, TFL_SPARSITY_DIMENSIONS)),
               "the sparsity lacks traversal_order or dim_metadata");
     refuse_if(l,

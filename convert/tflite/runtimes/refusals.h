@@ -1,9 +1,9 @@
 /* The forms that a kernel refuses, or runs with another meaning than the schema's, as its source and the
  * campaigns of tests/campaign show them. Each check gives the reason, or NULL if there is none. */
-#ifndef IRP_CONVERT_TFLITE_REFUSALS_H
-#define IRP_CONVERT_TFLITE_REFUSALS_H
+#ifndef IRP_CONVERT_TFLITE_RUNTIMES_REFUSALS_H
+#define IRP_CONVERT_TFLITE_RUNTIMES_REFUSALS_H
 
-#include "convert/tflite/runtimes.h"
+#include "convert/tflite/runtimes/runtimes.h"
 
 #define TFL_KIND(name) (1U << TFL_KIND_##name)
 

@@ -1,5 +1,5 @@
 /* Showing that an expression is not negative: by intervals, by a fact, and by cases. */
-#include "validator/infer/sizes/algebra.h"
+#include "validator/infer/algebra/algebra.h"
 
 /* NOLINTBEGIN(misc-no-recursion): an expression's weight is limited, and so is the number of splits */
 

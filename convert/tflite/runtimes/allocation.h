@@ -1,6 +1,6 @@
 /* Checking a TFLite or Circle file at the input shapes that it stores, which LiteRT allocates. */
-#ifndef IRP_CONVERT_TFLITE_ALLOCATION_H
-#define IRP_CONVERT_TFLITE_ALLOCATION_H
+#ifndef IRP_CONVERT_TFLITE_RUNTIMES_ALLOCATION_H
+#define IRP_CONVERT_TFLITE_RUNTIMES_ALLOCATION_H
 
 #include "convert/import/import.h"
 

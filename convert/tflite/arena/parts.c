@@ -1,4 +1,4 @@
-#include "convert/tflite/parts.h"
+#include "convert/tflite/arena/parts.h"
 
 static tfl_history *history_of(const tfl_parts *p, uint32_t index) {
     return &IRP_ITEMS(p->history, tfl_history)[index];

@@ -1,6 +1,6 @@
 /* The pass at the stored shapes (allocation.c): its state, and what it does in place of translation. */
-#ifndef IRP_CONVERT_TFLITE_PREPARE_H
-#define IRP_CONVERT_TFLITE_PREPARE_H
+#ifndef IRP_CONVERT_TFLITE_RUNTIMES_PREPARE_H
+#define IRP_CONVERT_TFLITE_RUNTIMES_PREPARE_H
 
 #include "convert/tflite/importer.h"
 

@@ -1,6 +1,6 @@
 /* What only TFLite Micro refuses. */
 #include "convert/import/compose.h"
-#include "convert/tflite/refusals.h"
+#include "convert/tflite/runtimes/refusals.h"
 #include "validator/ops/stateful.h"
 
 static const char *check_micro_slice(const tfl_kernel_call *call) {
@@ -73,7 +73,7 @@ static const char *check_micro_scales(const tfl_kernel_call *call) {
         irp_fb_table bias = tfl_call_input(call, IRP_SVDF_BIAS);
         double product =
             tfl_scale(tfl_call_input(call, IRP_SVDF_STATE)) * tfl_scale(tfl_call_input(call, IRP_SVDF_TIME));
-        return bias.offset && __builtin_fabs(tfl_scale(bias) - product) < 1e-5
+        return irp_fb_is_present(bias) && __builtin_fabs(tfl_scale(bias) - product) < 1e-5
                    ? NULL
                    : "its kernel needs a bias whose scale is the state's times the time weights'";
     }

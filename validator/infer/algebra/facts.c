@@ -1,6 +1,6 @@
 /* Learning a clause: as a variable's bounds or value where it can be, and otherwise as a fact. A variable's
  * value never mentions a variable that has one, so substituting takes one step. */
-#include "validator/infer/sizes/algebra.h"
+#include "validator/infer/algebra/algebra.h"
 
 /* What a variable or a fact was before. */
 typedef struct {

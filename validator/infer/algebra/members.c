@@ -1,7 +1,7 @@
 /* The sizes that the facts about one variable leave it. Sums, multiples, quotients, least and greatest of one
  * variable all repeat in the end: from some size on, adding a period to it adds a fixed step to them. So
  * trying the sizes up to there, and one period more, tells of all sizes. */
-#include "validator/infer/sizes/algebra.h"
+#include "validator/infer/algebra/algebra.h"
 
 enum { MAX_PERIOD = 1024, MAX_TRIED = 8192 };
 

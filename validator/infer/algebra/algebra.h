@@ -8,8 +8,8 @@
  * An atom is simplified by the facts known when it is made, so an expression means what it was made from only
  * at the sizes where those facts hold. Recursion follows the nesting of atoms, which IRP_MAX_WEIGHT limits.
  */
-#ifndef IRP_VALIDATOR_INFER_SIZES_ALGEBRA_H
-#define IRP_VALIDATOR_INFER_SIZES_ALGEBRA_H
+#ifndef IRP_VALIDATOR_INFER_ALGEBRA_ALGEBRA_H
+#define IRP_VALIDATOR_INFER_ALGEBRA_ALGEBRA_H
 
 #include "format/build/builder.h"
 #include "format/build/names.h"

@@ -1,9 +1,9 @@
 /* LiteRT gives an entry's inputs their stored shapes, computes every other shape again, and prepares each
  * callee of an IF or a WHILE with the shapes that are passed to it. This pass does the same: it translates
  * the operators once more, into drafts that are thrown away, and reports the rules that then break. */
-#include "convert/tflite/allocation.h"
+#include "convert/tflite/runtimes/allocation.h"
 
-#include "convert/tflite/prepare.h"
+#include "convert/tflite/runtimes/prepare.h"
 
 /* The first import gave the warnings. Kernels look at indices and divisors as they run, which a callee may
  * never do. */

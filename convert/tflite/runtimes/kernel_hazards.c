@@ -1,6 +1,6 @@
 /* The limits of kernels that come from their sources. tests/peers/test_targets.py tries the scales and ranks.
  */
-#include "convert/tflite/runtimes.h"
+#include "convert/tflite/runtimes/runtimes.h"
 #include "convert/tflite/variables.h"
 #include "validator/ops/stateful.h"
 
@@ -10,7 +10,7 @@ static const tfl_kernel_verdict runs = {TFL_RUNS};
 
 unsigned irp_tflite_kind(irp_fb_table tensor) {
     unsigned type = tfl_byte(tensor, TFL_TENSOR_TYPE);
-    if (!tensor.offset || type > TFL_KIND_I4) return TFL_KIND_OTHER;
+    if (!irp_fb_is_present(tensor) || type > TFL_KIND_I4) return TFL_KIND_OTHER;
     if (type == TFL_KIND_F32 || tfl_scales(tensor).len == 0) return type;
     switch (type) {
     case TFL_CASE(KIND_I8): return TFL_KIND_Q8;
@@ -38,7 +38,7 @@ static bool has_power_of_two_scale(irp_fb_table tensor) {
 static bool broadcasts_by_shifting(const tfl_kernel_call *call) {
     enum { POT_SCALE_INT16 = 1 };
     irp_fb_table other = tfl_call_input(call, 1);
-    return call->code == TFL_ADD && call->kind == TFL_KIND_Q16 && call->options.offset &&
+    return call->code == TFL_ADD && call->kind == TFL_KIND_Q16 && irp_fb_is_present(call->options) &&
            irp_fb_uint(call->options, POT_SCALE_INT16, 1, 1) && has_power_of_two_scale(call->data) &&
            has_power_of_two_scale(other) && has_power_of_two_scale(call->result) &&
            !irp_span_equal(tfl_ints(call->data, TFL_TENSOR_SHAPE), tfl_ints(other, TFL_TENSOR_SHAPE));

@@ -1,7 +1,7 @@
 /* irp_check_tflite: the importer, the validator and the policy, on one part of the file at a time. Each of
  * the three has a pass of its own, in which the others are quiet. So each sees the file as it would see a
  * whole model, and a finding of a later one holds back no check of an earlier. */
-#include "convert/tflite/parts.h"
+#include "convert/tflite/arena/parts.h"
 #include "format/build/pool.h"
 #include "irpack/tflite.h"
 #include "validator/policy/policy.h"

@@ -1,6 +1,6 @@
 /* Whether LiteRT and TFLite Micro run an operator that is sound by our rules. */
-#ifndef IRP_CONVERT_TFLITE_RUNTIMES_H
-#define IRP_CONVERT_TFLITE_RUNTIMES_H
+#ifndef IRP_CONVERT_TFLITE_RUNTIMES_RUNTIMES_H
+#define IRP_CONVERT_TFLITE_RUNTIMES_RUNTIMES_H
 
 #include "convert/tflite/importer.h"
 #include "convert/tflite/kernel_table.h"

@@ -1,5 +1,5 @@
 /* Rewriting a literal as a simpler one that holds at the same sizes, of those that the facts leave. */
-#include "validator/infer/sizes/algebra.h"
+#include "validator/infer/algebra/algebra.h"
 
 /* NOLINTBEGIN(misc-no-recursion): simplifying an atom's operands may come back here, with less weight */
 

@@ -1,7 +1,7 @@
 /* Expressions and clauses as text, in the model's own names. */
 #include <stdio.h>
 
-#include "validator/infer/sizes/algebra.h"
+#include "validator/infer/algebra/algebra.h"
 
 void irp_put_text(irp_sizes_text *out, const char *text) {
     size_t length = strlen(text);

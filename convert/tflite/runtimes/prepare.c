@@ -1,5 +1,5 @@
 /* One operator, as LiteRT prepares it: it computes the shapes of its results, and queues its callees. */
-#include "convert/tflite/prepare.h"
+#include "convert/tflite/runtimes/prepare.h"
 
 static irp_type type_of(const irp_tflite_node *node, uint32_t tensor) {
     irp_tensor stored = {.type = IRP_UNKNOWN_TYPE};

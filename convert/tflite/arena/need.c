@@ -2,7 +2,7 @@
  * an allowance for the largest part. The arena of irp_check_tflite is exactly this, so a file that outgrows
  * an allowance is past a limit. The fuzz target `tflite` looks for such files. */
 #include "convert/import/compose.h"
-#include "convert/tflite/parts.h"
+#include "convert/tflite/arena/parts.h"
 #include "convert/tflite/schema.h"
 #include "validator/infer/fold.h"
 
@@ -45,7 +45,8 @@ static void add_tensor(tfl_part_need *need, irp_fb_table model, irp_fb_table ten
     need->name_bytes += copies * (uint64_t)tfl_string(tensor, TFL_TENSOR_NAME).len;
     need->pair_bytes += copies * pairs;
     need->longest_pairs = larger(need->longest_pairs, pairs);
-    need->other_bytes += tensor.offset ? OPERAND_BYTES + DIM_BYTES * rank_of(tensor) : ABSENT_BYTES;
+    need->other_bytes +=
+        irp_fb_is_present(tensor) ? OPERAND_BYTES + DIM_BYTES * rank_of(tensor) : ABSENT_BYTES;
     if (IRP_HAS_BUILTIN(TFL_Strings) && tfl_byte(tensor, TFL_TENSOR_TYPE) == TFL_STRING)
         need->other_bytes += 2 * data_bytes(model, tensor);
     if (IRP_HAS_BUILTIN(TFL_DENSIFY) && irp_fb_has(tensor, TFL_TENSOR_SPARSITY))
@@ -58,7 +59,7 @@ static void add_operands(tfl_part_need *need, irp_fb_table model, irp_fb_table s
         irp_fb_table tensor = irp_fb_item(subgraph, TFL_GRAPH_TENSORS, irp_index_at(list, i)),
                      blocks = tfl_blocks(tensor);
         add_tensor(need, model, tensor, copies);
-        for (unsigned f = TFL_BLOCKS_SCALES; blocks.offset && f <= TFL_BLOCKS_ZERO_POINTS; f++)
+        for (unsigned f = TFL_BLOCKS_SCALES; irp_fb_is_present(blocks) && f <= TFL_BLOCKS_ZERO_POINTS; f++)
             add_tensor(need, model, irp_fb_item(subgraph, TFL_GRAPH_TENSORS, tfl_u32(blocks, f)), 2 * copies);
     }
 }

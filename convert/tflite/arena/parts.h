@@ -1,8 +1,8 @@
 /* Checking a file in parts, for irp_check_tflite. A part is one operator, or one tensor that is a port or
  * that nothing uses. It is imported into an empty builder as a graph of its own, judged, and dropped. The
  * tensors of earlier parts come back as that graph's inputs, from what the file stores of them. */
-#ifndef IRP_CONVERT_TFLITE_PARTS_H
-#define IRP_CONVERT_TFLITE_PARTS_H
+#ifndef IRP_CONVERT_TFLITE_ARENA_PARTS_H
+#define IRP_CONVERT_TFLITE_ARENA_PARTS_H
 
 #include "convert/tflite/importer.h"
 

@@ -1,5 +1,5 @@
 /* Polynomials in their normal form, and the store that gives each one its number. */
-#include "validator/infer/sizes/algebra.h"
+#include "validator/infer/algebra/algebra.h"
 
 /* Coefficients stay below this, so that negating one or adding two cannot overflow. */
 #define COEFFICIENT_LIMIT ((int64_t)1 << 62)

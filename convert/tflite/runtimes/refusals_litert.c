@@ -1,5 +1,5 @@
 /* What only LiteRT refuses. */
-#include "convert/tflite/refusals.h"
+#include "convert/tflite/runtimes/refusals.h"
 
 static bool is_inner(const tfl_kernel_call *call, uint32_t position) {
     return irp_fb_is_present(tfl_call_input(call, position)) &&
@@ -31,7 +31,7 @@ static const char *check_litert_options(const tfl_kernel_call *call) {
     case TFL_CASE(ARG_MAX):
     case TFL_CASE(ARG_MIN):
     case TFL_CASE(LSTM):
-    case TFL_CASE(SHAPE): return options.offset ? NULL : "its kernel needs the options";
+    case TFL_CASE(SHAPE): return irp_fb_is_present(options) ? NULL : "its kernel needs the options";
     case TFL_CASE(BIDIRECTIONAL_SEQUENCE_RNN):
         return !tfl_byte(options, 0) && irp_fb_is_present(tfl_call_input(call, AUX_INPUT)) &&
                        !irp_fb_is_present(tfl_call_input(call, AUX_WEIGHTS))

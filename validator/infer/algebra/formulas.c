@@ -1,6 +1,6 @@
 /* Exporters name a dimension by a formula of others, such as "past_sequence_length + 1" or "2*s0". This reads
  * names, whole numbers, +, -, *, // and brackets. */
-#include "validator/infer/sizes/algebra.h"
+#include "validator/infer/algebra/algebra.h"
 
 enum { MAX_NESTING = 8 };
 

@@ -1,4 +1,4 @@
-#include "convert/tflite/runtimes.h"
+#include "convert/tflite/runtimes/runtimes.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* irp_open_tflite: the importer inside a caller's arena. */
-#include "convert/tflite/allocation.h"
-#include "convert/tflite/parts.h"
+#include "convert/tflite/arena/parts.h"
+#include "convert/tflite/runtimes/allocation.h"
 #include "format/build/pool.h"
 #include "irpack/tflite.h"
 #include "validator/infer/emit.h"

@@ -1,5 +1,5 @@
 /* What both runtimes refuse, and the builtins with weights. */
-#include "convert/tflite/refusals.h"
+#include "convert/tflite/runtimes/refusals.h"
 
 #include "convert/wire/flexbuffers.h"
 
@@ -40,10 +40,12 @@ static const char *check_bias_type(const tfl_kernel_call *call) {
                                             : call->code == TFL_CONV_2D && weights == TFL_KIND_I16)
         return "its kernel ignores the weights' type, and reads i8";
     if (call->code == TFL_DEPTHWISE_CONV_2D)
-        return bias.offset && tfl_type_of(bias) != TFL_KIND_I64 ? "its 16-bit kernel takes a bias of i64"
-                                                                : NULL;
+        return irp_fb_is_present(bias) && tfl_type_of(bias) != TFL_KIND_I64
+                   ? "its 16-bit kernel takes a bias of i64"
+                   : NULL;
     unsigned named = named_bias_type(call);
-    bool fits = bias.offset ? named == tfl_type_of(bias) : named == TFL_KIND_I32 || named == TFL_KIND_I64;
+    bool fits =
+        irp_fb_is_present(bias) ? named == tfl_type_of(bias) : named == TFL_KIND_I32 || named == TFL_KIND_I64;
     return named && !fits ? "quantized_bias_type is not the bias's type" : NULL;
 }
 
@@ -72,7 +74,8 @@ static const char *check_litert_product(const tfl_kernel_call *call) {
     if (tfl_byte(call->options, WEIGHTS_FORMAT) && (call->output_count != 2 || call->kind != TFL_KIND_QU8))
         return "shuffled weights need u8 data and a second output";
     irp_fb_table blocks = tfl_blocks(tfl_call_input(call, WEIGHTS));
-    if (blocks.offset && !tfl_ints(blocks, TFL_BLOCKS_SHAPE).len) return check_early_blocks(call, blocks);
+    if (irp_fb_is_present(blocks) && !tfl_ints(blocks, TFL_BLOCKS_SHAPE).len)
+        return check_early_blocks(call, blocks);
     return NULL;
 }
 

@@ -1,6 +1,6 @@
 /* Making atoms, each only where the facts leave it undecided; and the value of an expression at given sizes.
  */
-#include "validator/infer/sizes/algebra.h"
+#include "validator/infer/algebra/algebra.h"
 
 /* NOLINTBEGIN(misc-no-recursion): an expression's weight is limited */
 
