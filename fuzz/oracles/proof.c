@@ -77,11 +77,17 @@ static void prove(subject *x, size_t refuse, uint64_t budget) {
     FUZZ_ASSERT(heap.live_bytes == 0);
 }
 
-static bool has_long_range(const subject *x) {
+/* A sweep would try all the sizes of a long range a hundred times over. Returns whether any was long. */
+static bool shorten_ranges(subject *x) {
     enum { LONG = 8 };
-    for (size_t i = 0; i < x->count; i++)
-        if (x->bindings[i].dim[1] - x->bindings[i].dim[0] > LONG) return true;
-    return false;
+    bool was_long = false;
+    for (size_t i = 0; i < x->count; i++) {
+        int64_t *ends = x->bindings[i].dim;
+        if (ends[1] - ends[0] <= LONG) continue;
+        ends[1] = ends[0] + LONG;
+        was_long = true;
+    }
+    return was_long;
 }
 
 void fuzz_check_proof(const irp_model *model, fuzz_dice dice) {
@@ -89,9 +95,9 @@ void fuzz_check_proof(const irp_model *model, fuzz_dice dice) {
     subject x = {model};
     if (model->symbol_count) x.count = fuzz_make_dimension_bindings(model, &dice, x.bindings);
     prove(&x, 0, FUZZ_PROOF_WORK);
+    if (shorten_ranges(&x)) prove(&x, 0, FUZZ_PROOF_WORK);
     size_t requests = x.requests;
     uint64_t work = x.work;
-    if (has_long_range(&x)) return; /* a sweep would try all its sizes a hundred times over */
     for (fuzz_sweep s = fuzz_sweep_over(requests, 2, &dice); fuzz_sweep_next(&s);)
         prove(&x, (size_t)s.at, FUZZ_PROOF_WORK);
     for (fuzz_sweep s = fuzz_sweep_over(work, 2, &dice); fuzz_sweep_next(&s);) prove(&x, 0, s.at - 1);

@@ -149,13 +149,12 @@ static void *metered(void *context, void *block, size_t old_size, size_t new_siz
 }
 
 TEST(an_empty_result_does_not_hide_a_bad_operand) {
-    json_model m;
-    load(&m, JSON_GRAPH("'inputs':['b'],'tensors':[{'name':'a','type':'i8','shape':[0],'data':[]},"
-                        "{'name':'b','type':'i8','shape':[]}],"
-                        "'nodes':[{'op':'Div','inputs':['a','b'],'outputs':['y']}],'outputs':['y']"));
-    assert_string_equal(run_on(&m, (irp_array){{IRP_I8}, {(const uint8_t[]){1}, 1}}), "");
-    assert_string_equal(run_on(&m, (irp_array){{IRP_I8}, {(const uint8_t[]){0}, 1}}), "O018");
-    json_model_free(&m);
+    const char *quotient =
+        JSON_GRAPH("'inputs':['a','b'],'tensors':[{'name':'a','type':'i8','shape':[0]},"
+                   "{'name':'b','type':'i8','shape':[1]}],"
+                   "'nodes':[{'op':'Div','inputs':['a','b'],'outputs':['y']}],'outputs':['y']");
+    expect_json_run(quotient, "i8[0]~ i8[1]~1", "i8[0]=");
+    expect_json_run(quotient, "i8[0]~ i8[1]~0", "O018");
 }
 
 TEST(each_allocation_may_fail_and_nothing_leaks) {
