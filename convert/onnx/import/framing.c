@@ -143,11 +143,19 @@ static bool wire_suits(kind content, irp_pb_wire wire) {
     return content == UNKNOWN || wire == scalar_wire(content);
 }
 
+static bool may_hold_weights(kind message) {
+    static const bool holds[KIND_COUNT] = {
+        [MODEL] = true, [TRAINING] = true,  [FUNCTION] = true, [GRAPH] = true,
+        [NODE] = true,  [ATTRIBUTE] = true, [TENSOR] = true,   [SPARSE] = true};
+    return holds[message];
+}
+
 /* Checks a string, or packed numbers, from `start` to `end`. */
 static irp_status check_payload(framer *f, kind message, kind content, uint64_t start, uint64_t end) {
     if (end > f->input->bytes.len) return refuse_encoding(f, start, message, NULL);
     bool weights = content >= RAW_WEIGHTS && end - start > IRP_INLINE_BYTES;
-    if (content != UNKNOWN && !weights) IRP_TRY(fetch(f, start, end));
+    /* Later passes copy the other messages whole, with their unknown fields. */
+    if (!weights && (content != UNKNOWN || !may_hold_weights(message))) IRP_TRY(fetch(f, start, end));
     irp_pb_wire wire = scalar_wire(content);
     if (wire == IRP_PB_DELIMITED) return IRP_OK;
     if (wire != IRP_PB_VARINT) {

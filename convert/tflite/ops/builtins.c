@@ -89,8 +89,10 @@ BUILTIN(FAKE_QUANT, irp_tfl_fake_quant, .inputs = {1, 1}, .options = 58, .flags 
 BUILTIN(BITWISE_XOR, irp_tfl_direct, .inputs = {2, 2}, .flags = BINARY | RAW, .op = IRP_OP_BITWISE_XOR);
 BUILTIN(RIGHT_SHIFT, irp_tfl_right_shift, .inputs = {2, 2}, .flags = BINARY | RAW, .extent = {12});
 BUILTIN(BITCAST, irp_tfl_bitcast, .inputs = {1, 1}, .flags = RAW, .extent = {12});
-BUILTIN(REAL, irp_tfl_complex_part, .inputs = {1, 1}, .flags = RAW, .declined = IRP_T(C128));
-BUILTIN(IMAG, irp_tfl_complex_part, .inputs = {1, 1}, .flags = RAW, .declined = IRP_T(C128));
+BUILTIN(REAL, irp_tfl_complex_part, .inputs = {1, 1}, .flags = RAW, .declined = IRP_T(C128),
+    .extent = {12});
+BUILTIN(IMAG, irp_tfl_complex_part, .inputs = {1, 1}, .flags = RAW, .declined = IRP_T(C128),
+    .extent = {12});
 BUILTIN(COMPLEX_ABS, irp_tfl_complex_part, .inputs = {1, 1}, .flags = RAW, .declined = IRP_T(C128),
     .extent = {24});
 BUILTIN(RFFT2D, irp_tfl_rfft2d, .inputs = {2, 2}, .flags = RAW, .indices = IN(1), .extent = {24});
@@ -170,7 +172,8 @@ BUILTIN(L2_NORMALIZATION, irp_tfl_l2_normalization, .inputs = {1, 1}, .options =
     .extent = {12});
 
 /* Shapes. */
-BUILTIN(RESHAPE, irp_tfl_reshape, .inputs = {1, 2}, .options = 17, .flags = MOVES, .optional = IN(1));
+BUILTIN(RESHAPE, irp_tfl_reshape, .inputs = {1, 2}, .options = 17, .flags = MOVES, .optional = IN(1),
+    .extent = {6});
 BUILTIN(SQUEEZE, irp_tfl_squeeze, .inputs = {1, 1}, .options = 30, .flags = MOVES);
 BUILTIN(EXPAND_DIMS, irp_tfl_expand_dims, .inputs = {2, 2}, .flags = STRICT, .indices = IN(1));
 BUILTIN(TRANSPOSE, irp_tfl_transpose, .inputs = {2, 2}, .flags = MOVES, .indices = IN(1),
@@ -292,7 +295,7 @@ BUILTIN(UNIDIRECTIONAL_SEQUENCE_LSTM, irp_tfl_sequence_lstm, .inputs = {20, 24},
 BUILTIN(LSTM, irp_tfl_lstm, .inputs = {5, 24}, .outputs = {1, 4}, .options = 14,
     .optional = ~(IN(0) | IN(18) | IN(19)));
 BUILTIN(BIDIRECTIONAL_SEQUENCE_LSTM, irp_tfl_bidirectional_lstm, .inputs = {48, 48}, .outputs = {1, 2},
-    .options = 69, .flags = OPTIONS, .optional = ~IN(0));
+    .options = 69, .flags = OPTIONS, .optional = ~IN(0), .extent = {40});
 BUILTIN(IF, irp_tfl_if, .inputs = {1, MANY}, .outputs = {0, MANY}, .options = TFL_IF_OPTIONS,
     .flags = OPTIONS, .op = IRP_OP_IF);
 BUILTIN(WHILE, irp_tfl_while, .inputs = {0, MANY}, .outputs = {0, MANY}, .options = TFL_WHILE_OPTIONS,

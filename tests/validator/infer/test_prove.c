@@ -234,6 +234,12 @@ TEST(an_index_that_sizes_choose_is_not_taken_for_data) {
            .bindings = {RANGE("n", 1, 5)});
 }
 
+TEST(a_range_is_not_passed_through_the_subgraph_of_an_unchecked_node) {
+    EXPECT("input k f32[1]; end k captures=1; input x f32[n]; result y f32[1];" RECIPE_CUSTOM(
+               "x > y") "body=graph:0; end y;",
+           .rules = "P010", .message = "n = 2", .unproved = 1, .bindings = {RANGE("n", 1, 2)});
+}
+
 TEST(an_if_counts_at_its_larger_branch) {
     EXPECT(KEEPING DOUBLING BY_DATA, .output = "f32[?]", .output_bytes = 80, .bindings = {RANGE("n", 1, 10)});
 }
@@ -376,6 +382,7 @@ int main(void) {
         cmocka_unit_test(a_branch_has_conditions_of_its_own),
         cmocka_unit_test(a_branch_that_cannot_run_is_a_warning_or_a_condition_and_two_are_an_error),
         cmocka_unit_test(an_index_that_sizes_choose_is_not_taken_for_data),
+        cmocka_unit_test(a_range_is_not_passed_through_the_subgraph_of_an_unchecked_node),
         cmocka_unit_test(an_if_counts_at_its_larger_branch),
         cmocka_unit_test(one_graph_as_both_branches_is_not_proved_by_another_caller),
         cmocka_unit_test(a_loop_keeps_the_sizes_that_its_body_keeps),

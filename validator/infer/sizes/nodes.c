@@ -217,10 +217,19 @@ static void note_sources(irp_proof *p, irp_walked_graph *g, const irp_node *node
     }
 }
 
+static bool has_subgraph(const irp_graph *graph, uint32_t node) {
+    irp_range range = irp_node_attributes(graph, node);
+    for (uint32_t a = range.begin; a < range.end; a++)
+        if (irp_item_kind(irp_stored_attribute(graph, a).kind) == IRP_ATTR_GRAPH) return true;
+    return false;
+}
+
 /* A node's state speaks of its shapes. Where those are fixed, a value may still follow from open sizes. */
 static bool waits_for_sizes(const irp_proof *p, const irp_node *node) {
-    if (p->model->node_count[IRP_DEFERRED] == 0) return false;
     const irp_walked_graph *g = p->node.graph;
+    /* Binding checks the subgraphs of an unchecked node, and their captures. This pass does not. */
+    if (node->op == IRP_OP_CUSTOM) return has_subgraph(&g->graph, p->node.index);
+    if (p->model->node_count[IRP_DEFERRED] == 0) return false;
     irp_node_state state = irp_get_node_state(&g->graph, p->node.index);
     for (uint32_t i = 0; state == IRP_PROVED && i < irp_index_count(node->inputs); i++)
         if (irp_source_of(g, irp_index_at(node->inputs, i)) == IRP_FROM_SIZES) return true;
