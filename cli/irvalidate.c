@@ -73,9 +73,9 @@ typedef struct {
 
 static int help(void) {
     (void)fputs("Usage: irvalidate [OPTION]... FILE|DIR|- ...\n"
-                "Checks models: .irp, ONNX, TFLite, Circle, MNN, MindSpore Lite, Tengine and irpack's\n"
-                "JSON form, each known by its content. A folder is searched for models;\n"
-                "'-' is standard input.\n"
+                "Checks models: .irp, ONNX, TFLite, Circle, MNN, MindSpore Lite, Tengine, irpack's\n"
+                "JSON form, safetensors and GGUF, each known by its content. A folder is searched\n"
+                "for models; '-' is standard input.\n"
                 "\n"
                 "Policy:\n"
                 "  --trust-ops A,B        accept these operators although they have no rule; without it\n"

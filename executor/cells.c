@@ -159,6 +159,10 @@ irp_status irp_encode_in_scratch(irp_machine *machine, const irp_value *value, i
     return IRP_OK;
 }
 
+double irp_truncate_sum(double sum) {
+    return trunc(sum + copysign(1e-6, sum));
+}
+
 int irp_axis_attribute(const irp_call *call, unsigned attribute, int rank) {
     int64_t axis = irp_int(call, attribute);
     return (int)(axis < 0 ? axis + rank : axis);

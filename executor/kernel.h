@@ -157,6 +157,8 @@ double irp_cell_to_real(unsigned element, irp_cell cell);
 double irp_real_at(const irp_value *value, int64_t index);
 /* A double as a cell of a numeric type. An integer is truncated, and clamped to its type; NaN gives 0. */
 irp_cell irp_cell_from_real(unsigned element, double real);
+/* Truncates a weighted sum of integers, which rounding may have left just short of a whole number. */
+double irp_truncate_sum(double sum);
 /* The cell as its element type would store it: rounded, or wrapped. */
 irp_cell irp_narrow(unsigned element, irp_cell cell);
 

@@ -229,7 +229,7 @@
     X(RUN_INPUT, "R002", MISUSE, "A run is given each input, with the type and shape that the model declares.", \
       "irpack info lists the inputs.") \
     X(RUNNABLE, "R003", UNSUPPORTED, "The executor has a kernel for each node, and can hold each value.", \
-      "It runs no unchecked node, and holds no sequence, complex number or stripped constant.") \
+      "It runs no unchecked node, and holds no complex number, resource or stripped constant.") \
     X(BUDGET, "R004", LIMIT, "A run stays within its budgets of memory and steps.", \
       "A small file can ask for a huge tensor or an endless loop. Raise the budget if the model is trusted.") \
     X(ARRAY_FILE, "R005", MISUSE, "An input or output is one whole .npy array or JSON container, of a type that models have.", \

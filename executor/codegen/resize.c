@@ -126,8 +126,10 @@ static void interpolate(irp_generator *g, const irp_c_view *x, irp_c_place place
         irp_c_close(g, g->depth - 1);
         value = irp_c_format("sum%d / total%d", a, a);
     }
-    bool rounds = !irp_c_is_real(x->element) && choice(g, IRP_RESIZE_ANTIALIAS);
-    irp_c_line(g, "const double r = %s(%s);", rounds ? "round" : "", value.text);
+    if (irp_c_is_real(x->element) || choice(g, IRP_RESIZE_ANTIALIAS))
+        irp_c_line(g, "const double r = %s(%s);", irp_c_is_real(x->element) ? "" : "round", value.text);
+    else /* as irp_truncate_sum */
+        irp_c_line(g, "const double r = %s + copysign(1e-6, %s);", value.text, value.text);
 }
 
 static irp_status resize(irp_generator *g) {

@@ -144,7 +144,7 @@ static irp_status run_resize(irp_step *step) {
         for (int i = 0; i < rank; i++)
             if (!is_unchanged(&axes[i]) && (axes[i].output > axes[i].input) == growing)
                 IRP_TRY(resample(step, &axes[i], i, &shape, &cells));
-    double (*whole)(double) = irp_int(step->call, IRP_RESIZE_ANTIALIAS) ? round : trunc;
+    double (*whole)(double) = irp_int(step->call, IRP_RESIZE_ANTIALIAS) ? round : irp_truncate_sum;
     for (int64_t i = 0; i < y->count; i++)
         y->cell[i] = as_reals ? irp_cell_from_real(shape.element, whole(cells[i].real)) : cells[i];
     for (int i = 0; irp_int(step->call, IRP_RESIZE_COORDINATES) == IRP_MAP_CROP && i < rank; i++)

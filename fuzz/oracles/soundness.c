@@ -83,7 +83,7 @@ static bool is_counted(const fuzz_point *point, irp_span name) {
 
 static void note_bound_finding(void *context, const irp_finding *finding) {
     bound_model *bound = context;
-    FUZZ_ASSERT(finding->status != IRP_MISUSE);
+    FUZZ_ASSERT(finding->status != IRP_MISUSE || strstr(finding->message, "one subgraph that has variables"));
     bound->has_failed_branch |= is_rule(finding, IRP_RULE_BRANCH_FAILS);
     if (finding->status != IRP_INVALID || is_rule(finding, IRP_RULE_SIZE_OVERFLOW)) {
         bound->is_unsettled = true;

@@ -107,10 +107,13 @@ irp_status irp_baseline_open(irp_checker *ck, const char *path, bool writing, ir
                                .hashes = json_object(),
                                .writing = writing};
     if (!baseline->known || !baseline->found || !baseline->hashes) return IRP_OUT_OF_MEMORY(ck);
-    if (!writing) return read_entries(baseline);
-    IRP_REQUIRE(ck, strcmp(path, "-") != 0, USAGE, "a baseline is written to a file, not to standard output");
     struct stat old;
-    bool exists = stat(path, &old) == 0;
+    bool is_stream = strcmp(path, "-") == 0, exists = is_stream || stat(path, &old) == 0;
+    IRP_REQUIRE(ck, writing || exists || errno != ENOENT, READABLE,
+                "%s: cannot open: there is no such baseline; --write-baseline makes one",
+                IRP_NAME(irp_str(path)));
+    if (!writing) return read_entries(baseline);
+    IRP_REQUIRE(ck, !is_stream, USAGE, "a baseline is written to a file, not to standard output");
     IRP_REQUIRE(ck, exists || errno == ENOENT, READABLE, "%s: cannot open: %s", IRP_NAME(irp_str(path)),
                 strerror(errno));
     if (exists && !S_ISREG(old.st_mode))

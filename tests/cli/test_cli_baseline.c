@@ -240,7 +240,8 @@ TEST(a_mistake_in_the_baseline_is_named_with_its_place) {
         scratch_write_text("b", mistakes[i][0]);
         shell_expect("irvalidate --baseline b a.onnx", 2, mistakes[i][1]);
     }
-    shell_expect("irvalidate --baseline absent a.onnx", 2, "absent: cannot open");
+    shell_expect("irvalidate --baseline absent a.onnx", 2,
+                 "absent: cannot open: there is no such baseline; --write-baseline");
 }
 
 int main(void) {

@@ -169,7 +169,7 @@ TEST(commands_that_need_one_size_refuse_a_range) {
 
 TEST(ranges_and_sizes_replace_each_other_and_must_be_used) {
     copy_samples();
-    shell_expect("irvalidate --dim k=1..8 fifth.irp", 2, "the model has no dimension named 'k'");
+    shell_expect("irvalidate --dim k=1..8 fifth.irp", 2, "the model has no dimension named 'k'; it has 'n'");
     shell_expect("irvalidate --dim k=1..8 fifth.irp one.irp", 2, "has a dimension named 'k'");
     shell_write_config("{'dim': {'n': '1..8'}}");
     shell_expect("irvalidate fifth.irp", 1, "error P010");

@@ -1,6 +1,8 @@
 /* Matching bindings with a model's inputs, and carrying over what is not a graph. */
 #include "validator/infer/bind.h"
 
+#include <stdio.h>
+
 #include "validator/infer/promote.h"
 
 static irp_status bind_symbol(irp_binder *binder, int64_t *sizes, uint32_t symbol, int64_t size) {
@@ -95,14 +97,27 @@ static irp_status check_binding(irp_checker *ck, const irp_binding *binding) {
     return IRP_OK;
 }
 
+static irp_status refuse_dimension(irp_checker *ck, const irp_model *model, irp_span name) {
+    enum { MOST_SHOWN = 4 };
+    char names[256] = "";
+    for (uint32_t i = 0; i < model->symbol_count && i < MOST_SHOWN; i++) {
+        size_t length = strlen(names);
+        (void)snprintf(names + length, sizeof names - length, "%s'%s'", i ? ", " : "; it has ",
+                       IRP_NAME(irp_symbol_name(model, i)));
+    }
+    return IRP_FAIL(ck, BINDING, "the model has no dimension named '%s'%s%s", IRP_NAME(name), names,
+                    model->symbol_count > MOST_SHOWN ? " and more" : "");
+}
+
 static irp_status apply_binding(irp_binder *binder, int64_t *sizes, const name_index *index,
                                 const irp_binding *binding) {
     irp_checker *ck = binder->ck;
     bool is_shape = binding->rank >= 0;
     IRP_TRY(check_binding(ck, binding));
     uint32_t found = irp_name_map_get(is_shape ? &index->last_inputs : &index->symbols, binding->name);
-    IRP_REQUIRE(ck, found != IRP_NONE || (ck->options.flags & IRP_SPARE_BINDINGS), BINDING,
-                "the model has no %s named '%s'", is_shape ? "input" : "dimension", IRP_NAME(binding->name));
+    if (found == IRP_NONE && !(ck->options.flags & IRP_SPARE_BINDINGS))
+        return is_shape ? IRP_FAIL(ck, BINDING, "the model has no input named '%s'", IRP_NAME(binding->name))
+                        : refuse_dimension(ck, binder->model, binding->name);
     if (found == IRP_NONE || binding->rank == IRP_BIND_RANGE) return IRP_OK;
     if (!is_shape) return bind_symbol(binder, sizes, found, binding->dim[0]);
     bindable_input *inputs = IRP_ITEMS(index->inputs, bindable_input);

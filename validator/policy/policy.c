@@ -69,17 +69,20 @@ static void check_state(irp_checker *ck, const irp_prepared_policy *policy, cons
     }
 }
 
-/* One node of a foreign file may have become several in a row. It is reported once. */
+/* One node of a foreign file may have become several in a row. It is reported once. The nodes of an inlined
+ * function have numbers of their own, which may repeat their neighbours'. */
 static void check_nodes(irp_checker *ck, const irp_prepared_policy *policy, const irp_model *model,
                         node_check *check) {
     irp_graph graph;
     irp_node node;
     for (uint32_t g = 0; irp_get_graph(model, g, &graph); g++) {
         irp_checker_enter(ck, &graph);
-        uint32_t reported = IRP_NONE;
+        irp_origin reported = {.index = IRP_NONE};
         for (uint32_t n = 0; irp_get_node(&graph, n, &node); n++) {
-            uint32_t source = irp_node_source(&graph, n).index;
-            if (source == reported && source != IRP_NONE) continue;
+            irp_origin source = irp_node_source(&graph, n);
+            if (source.index == reported.index && source.index != IRP_NONE &&
+                irp_span_equal(source.op_name, reported.op_name))
+                continue;
             uint64_t errors = ck->count[IRP_ERROR];
             ck->place.node = n;
             check(ck, policy, &graph, n, node.op);

@@ -71,7 +71,8 @@ static bool is_padding(const irp_attender *a, irp_score_place at) {
     case 1:
         if (a->padding->count == 2 * s->batch && at.key < mask[s->batch + at.sequence].integer) return true;
         return at.key >= mask[at.sequence].integer;
-    case 2: return a->padding->type.dim[1] != 1 && mask[at.sequence * s->keys + at.key].integer <= 0;
+    case 2: /* ProjectedAttention also takes one with a single column, which hides nothing */
+        return a->padding->count == s->batch * s->keys && mask[at.sequence * s->keys + at.key].integer <= 0;
     default: return mask[(at.sequence * s->queries + at.query) * s->keys + at.key].integer <= 0;
     }
 }

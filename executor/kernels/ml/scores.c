@@ -38,11 +38,16 @@ int64_t irp_best_score(const irp_cell *scores, int64_t count) {
     return best;
 }
 
+static bool stays_zero(double score, bool keeps_zeros) {
+    return keeps_zeros && fabs(score) <= 1e-7;
+}
+
 static void softmax(irp_cell *scores, int64_t count, bool keeps_zeros) {
-    double greatest = scores[irp_best_score(scores, count)].real, sum = 0;
+    double greatest = -INFINITY, sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (!stays_zero(scores[i].real, keeps_zeros)) greatest = fmax(greatest, scores[i].real);
     for (int64_t i = 0; i < count; i++) {
-        bool is_kept = keeps_zeros && fabs(scores[i].real) <= 1e-7;
-        scores[i].real = is_kept ? 0 : exp(scores[i].real - greatest);
+        scores[i].real = stays_zero(scores[i].real, keeps_zeros) ? 0 : exp(scores[i].real - greatest);
         sum += scores[i].real;
     }
     for (int64_t i = 0; i < count; i++) scores[i].real /= sum;

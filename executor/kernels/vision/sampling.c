@@ -110,8 +110,9 @@ static irp_status run_grid_sample(irp_step *step) {
         aim(&s, position);
         for (int64_t c = 0; c < channels; c++) {
             int64_t plane = point / points * channels + c;
+            double sum = sample(&s, x, plane);
             y->cell[plane * points + point % points] =
-                irp_cell_from_real(y->type.element, sample(&s, x, plane));
+                irp_cell_from_real(y->type.element, irp_is_real(y) ? sum : irp_truncate_sum(sum));
         }
     }
     return IRP_OK;

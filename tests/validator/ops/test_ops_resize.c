@@ -106,6 +106,8 @@ TEST(resize_interpolates) {
         {"Resize", RAMP " - f32[1]=0.5", LINEAR ", 'antialias': 1", "f32[2]=6.25,23.75"},
         {"Resize", "f32[4]~7,0,0,0 - f32[1]=0.5", LINEAR ", 'antialias': 1, 'exclude_outside': 1", "f32[2]=3,0"},
         {"Resize", "f32[4]~0,0,32,0 - f32[1]=0.5", "'mode': 'cubic'", "f32[2]=-3,19"},
+        {"Resize", "u8[5]~255,255,255,255,255 - - i64[1]=23", "'mode': 'cubic'",
+         "u8[23]=255,255,255,255,255,255,255,255,255,255,255,255,255,255,255,255,255,255,255,255,255,255,255"},
         {"Resize", "f32[4]~0,0,32,0 - f32[1]=0.5", "'mode': 'cubic', 'cubic_coeff_a': -0.5", "f32[2]=-2,18"},
         {"Resize", "f32[2]~1,inf - - i64[1]=3", LINEAR ", " MAP("align_corners"), "f32[3]=1,inf,inf"},
         {"Resize", RAMP " f32[2]=0.5,1.5 - i64[1]=3", LINEAR ", 'extrapolation_value': -1.0, " CROP, "f32[3]=15,30,-1"},

@@ -8,9 +8,11 @@
 /* A list of dimensions, as the last two arguments of a function below. */
 #define IRP_DIM_LIST(...) (const int64_t[]){__VA_ARGS__}, (int)IRP_COUNT(((const int64_t[]){__VA_ARGS__}))
 
-/* For rows: an input of floats, and one of integers that the rule holds to a range. */
+/* For rows: an input of floats, one of scales, and one of integers that the rule holds to a range. */
 #define IRP_FLOAT_INPUT(name, flags_, group_, ranks_) \
     {name, IRP_FLOATS, .flags = (flags_), .group = (group_), .ranks = (ranks_)}
+#define IRP_SCALES_INPUT(name, group_, ranks_) \
+    {name, IRP_FLOATS, .flags = IRP_IN_VALUE, .group = (group_), .ranks = (ranks_), .bounded = IRP_FLOATS}
 #define IRP_PLACES_INPUT(name, types, flags_, ranks_) \
     {name, types, .flags = IRP_IN_VALUE | (flags_), .ranks = (ranks_), .bounded = (types)}
 #define IRP_RANKS(least, most) (IRP_RANK_FROM(least) & ~IRP_RANK_FROM((most) + 1))

@@ -1,6 +1,8 @@
 /* Products in which each token chooses its matrices. */
 #include "validator/ops/attention/experts.h"
 
+#include "validator/ops/scales.h"
+
 static irp_status infer_grouped_mat_mul(irp_call *call) {
     bool is_transposed = irp_int(call, IRP_GROUPED_TRANSPOSED) != 0;
     int64_t tokens = irp_input_axis(call, IRP_GROUPED_INPUT, 0),
@@ -54,6 +56,7 @@ static irp_status check_scales(irp_call *call, const irp_mixture *m, const irp_e
     int64_t block = irp_int(call, IRP_QMOE_BLOCK_SIZE);
     int64_t blocks = block ? irp_dim_ceil_quotient(call, layer->columns, block) : 1;
     int rank = call->in[layer->scales].type.rank;
+    IRP_TRY(irp_check_scales(call, layer->scales, IRP_SCALE_OF_BLOCKS));
     if (rank < 0) return IRP_OK;
     if (rank == 2) {
         IRP_TRY(irp_expect_dims(call, layer->scales, IRP_DIM_LIST(m->experts, layer->rows)));
@@ -130,7 +133,7 @@ static const char *const activations[] = {"relu", "gelu", "silu", "identity", "s
 #define LAYER(fc) NEEDED(fc "_experts_weights", IRP_RANK(3)), OPTIONAL(fc "_experts_bias")
 #define PACKED_LAYER(fc) \
     {fc "_experts_weights", IRP_T(U8), .ranks = IRP_RANK(3)}, \
-    IRP_FLOAT_INPUT(fc "_scales", 0, 'S', IRP_RANKS(2, 3)), OPTIONAL(fc "_experts_bias")
+    IRP_SCALES_INPUT(fc "_scales", 'S', IRP_RANKS(2, 3)), OPTIONAL(fc "_experts_bias")
 #define ZERO_POINTS(fc) {fc "_zero_points", IRP_T(U8), .flags = IRP_IN_OPTIONAL, .ranks = IRP_RANKS(2, 3)}
 #define ATTRIBUTES \
     IRP_FLOAT("activation_alpha", 1), IRP_FLOAT("activation_beta", 0), IRP_CHOICE("activation_type", activations), \

@@ -1,6 +1,7 @@
 /* onnxruntime's attention with a mask of padding: MultiHeadAttention, and the two operators that first
  * project their input into queries, keys and values. */
 #include "validator/ops/attention/attention.h"
+#include "validator/ops/scales.h"
 
 /* A list holds where each sequence ends, and may go on with where it starts, or with what only GPUs read. */
 static irp_status check_mask_list(irp_call *call, unsigned input, int64_t batch, bool may_have_starts) {
@@ -104,7 +105,8 @@ static irp_status check_quantized_projection(irp_call *call) {
                     "%s has %" PRId64 " values, expected 1 or %" PRId64, call->op->inputs[by_column[i]].name,
                     length, columns);
     }
-    return IRP_OK;
+    IRP_TRY(irp_check_scales(call, IRP_QATTENTION_INPUT_SCALE, IRP_SCALE_MULTIPLIES));
+    return irp_check_scales(call, IRP_QATTENTION_WEIGHT_SCALE, IRP_SCALE_MULTIPLIES);
 }
 
 irp_status irp_resolve_projected_attention(irp_call *call, irp_attention *a) {
@@ -196,6 +198,7 @@ static irp_status infer_multi_head(irp_call *call) {
 #define OPTIONAL(name, ranks) IRP_FLOAT_INPUT(name, IRP_IN_OPTIONAL, 'T', ranks)
 #define CODES(name, flags_, group_, ranks_) \
     {name, IRP_T(U8) | IRP_T(I8), .flags = (flags_), .group = (group_), .ranks = (ranks_)}
+#define SCALE(name) IRP_SCALES_INPUT(name, 'T', IRP_SINGLE)
 #define MASK_INDEX IRP_PLACES_INPUT("mask_index", IRP_T(I32), IRP_IN_OPTIONAL, IRP_RANKS(1, 3))
 #define ATTRIBUTES \
     IRP_FLOAT("mask_filter_value", -10000), IRP_HEAD_COUNT("num_heads"), IRP_FLOAT("scale", 0), \
@@ -207,7 +210,7 @@ IRP_OP(PROJECTED_ATTENTION, infer_projected, .traits = IRP_OP_OPEN_SIZES,
     IRP_OUTPUTS(1, 2), IRP_ATTRIBUTES(ATTRIBUTES, IRP_INTS("qkv_hidden_sizes", 1, INT32_MAX)));
 IRP_OP(QATTENTION, infer_projected, .traits = IRP_OP_OPEN_SIZES,
     IRP_INPUTS(CODES("input", 0, 'X', IRP_RANK(3)), CODES("weight", 0, 'W', IRP_RANK(2)),
-               NEEDED("bias", IRP_RANK(1)), NEEDED("input_scale", IRP_SINGLE), NEEDED("weight_scale", IRP_SINGLE),
+               NEEDED("bias", IRP_RANK(1)), SCALE("input_scale"), SCALE("weight_scale"),
                MASK_INDEX, CODES("input_zero_point", IRP_IN_OPTIONAL, 'X', IRP_SINGLE),
                CODES("weight_zero_point", IRP_IN_OPTIONAL, 'W', IRP_SINGLE), OPTIONAL("past", IRP_RANK(5))),
     IRP_OUTPUTS(1, 2), IRP_ATTRIBUTES(ATTRIBUTES));

@@ -113,9 +113,16 @@ TEST(projected_attention) {
 
 #define CODES "u8[2,3,5] i8[5,24] f32[24]"
 
+TEST(a_single_key_may_be_padding) {
+    OP_CASES({"MultiHeadAttention", "f32[1,1,1]~1 f32[1,1,1]~1 f32[1,1,1]~1 - i32[1,1]~0", "'num_heads':1",
+              "f32[1,1,1]=1 f32[1,1,1,1]=1 f32[1,1,1,1]=1 f32[1,1,1,1]=-9999"});
+}
+
 TEST(quantized_attention) {
     OP_CASES({"QAttention", CODES " f32[1] f32[24] - u8[] i8[1]", TWO, OUT},
              {"QAttention", CODES " f32[2] f32[]", TWO, "O008"},
+             {"QAttention", CODES " f32[]=nan f32[]", TWO, "Q001"},
+             {"QAttention", CODES " f32[] f32[]=inf", TWO, "Q001"},
              {"QAttention", CODES " f32[] f32[8]", TWO, "O015"},
              {"QAttention", CODES " f32[] f32[] - u8[2]", TWO, "O008"},
              {"QAttention", CODES " f32[] f32[] - - i8[8]", TWO, "O015"},
@@ -248,11 +255,17 @@ TEST(attention_on_open_sizes) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(attention_shapes),     cmocka_unit_test(attention_masks_and_caches),
-        cmocka_unit_test(attention_values),     cmocka_unit_test(projected_attention),
-        cmocka_unit_test(quantized_attention),  cmocka_unit_test(multi_head_attention),
-        cmocka_unit_test(group_query_shapes),   cmocka_unit_test(group_query_lengths),
-        cmocka_unit_test(group_query_rotation), cmocka_unit_test(attention_on_open_sizes),
+        cmocka_unit_test(attention_shapes),
+        cmocka_unit_test(attention_masks_and_caches),
+        cmocka_unit_test(attention_values),
+        cmocka_unit_test(projected_attention),
+        cmocka_unit_test(a_single_key_may_be_padding),
+        cmocka_unit_test(quantized_attention),
+        cmocka_unit_test(multi_head_attention),
+        cmocka_unit_test(group_query_shapes),
+        cmocka_unit_test(group_query_lengths),
+        cmocka_unit_test(group_query_rotation),
+        cmocka_unit_test(attention_on_open_sizes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

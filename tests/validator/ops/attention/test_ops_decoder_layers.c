@@ -130,6 +130,7 @@ TEST(mixture_of_experts) {
 TEST(quantized_mixture_of_experts) {
     OP_CASES({"QMoE", BY_ROW " u8[4,3] u8[4,4] f32[6,4]", "", Y},
              {"QMoE", BY_ROW " u8[4,6]", "", "O012"},
+             {"QMoE", "f32[1,2] f32[1,1] u8[1,2,1] f32[1,2]=1,0 - u8[1,2,1] f32[1,2]=1,nan", "", "Q001"},
              {"QMoE", BY_ROW " - - f32[6,3]", "", "O012"},
              {"QMoE", BY_ROW, "'expert_weight_bits':8", "O012"},
              {"QMoE", BY_ROW, "'expert_weight_bits':5", "O006"},

@@ -60,6 +60,7 @@ TEST(linear_models) {
     OP_CASES({"LinearRegressor", "i32[1,2]~3,4", TWO_BY_TWO "'targets':2,'intercepts':[1,2]", "f32[1,2]=4,6"},
              {"LinearRegressor", "f32[2]~0,0", TWO_BY_TWO "'targets':2,'intercepts':[0],'post_transform':'SOFTMAX'", "f32[1,2]=0.5,0.5"},
              {"LinearRegressor", "f32[2]~0,3", TWO_BY_TWO "'targets':2,'post_transform':'SOFTMAX_ZERO'", "f32[1,2]=0,1"},
+             {"LinearRegressor", "f32[2]~0,-800", TWO_BY_TWO "'targets':2,'post_transform':'SOFTMAX_ZERO'", "f32[1,2]=0,1"},
              {"LinearRegressor", "f32[1]~0.5", "'coefficients':[1],'post_transform':'PROBIT'", "f32[1,1]=0"},
              {"LinearRegressor", "f32[*]", TWO_BY_TWO "'targets':2", "f32[?,2]"},
              {"LinearRegressor", "f32[1,2]", TWO_BY_TWO "'targets':2,'intercepts':[1]", "O006"},

@@ -14,6 +14,8 @@ TEST(grid_sample) {
              {"GridSample", LINE " f32[1,2,1]~-2,2", "'padding_mode':'reflection'", "f32[1,1,2]=2,2"},
              {"GridSample", "f32[1,1,1]~7 f32[1,1,1]~5", "'padding_mode':'reflection','align_corners':1", "f32[1,1,1]=7"},
              {"GridSample", LINE " f32[1,1,1]~0.5", "'mode':'cubic','align_corners':1", "f32[1,1,1]=3.46875"},
+             {"GridSample", "u8[1,1,4]~100,100,100,100 f32[1,6,1]~0.274,-0.46,-0.918,0.627,0.213,0.087", "'mode':'cubic','padding_mode':'border'",
+              "u8[1,1,6]=100,100,100,100,100,100"},
              {"GridSample", "i8[1,1,2]~-1,-4 f64[1,1,1]~0", "", "i8[1,1,1]=-2"},
              {"GridSample", "f32[*] f32[2,5,6,7,3]", "", "f32[2,?,5,6,7]"},
              {"GridSample", "f32[2,3,1,4] f32[2,5,6,2]", "", "f32[2,3,5,6]"},
