@@ -142,6 +142,7 @@ static void run_in_arena(const fuzz_trial *trial, const irp_plan *plan) {
     if (IRP_BORROW(&run.machine, graphs, &run.machine.graph_state) == IRP_OK &&
         irp_open_frame(&run.machine, &trial->graph, &run.frame) == IRP_OK) {
         run.frame.is_entry = true;
+        irp_checker_enter(&run.machine.ck, &trial->graph);
         irp_status status = give_inputs(&run, trial);
         bool has_odd_variable = status == IRP_UNSUPPORTED; /* which the run never read */
         if (status == IRP_OK) status = run_nodes(&run);
