@@ -36,7 +36,6 @@ irp_phrase irp_numbered_name(const char *before, uint32_t number, const char *af
 irp_status irp_fetch(irp_import *import, irp_span part) {
     const char *failure = irp_fetch_part(import->input, part);
     if (!failure) return IRP_OK;
-    IRP_REQUIRE(import->ck, import->stops_when_unread, READABLE, "%s", failure);
     irp_builder_fail(import->builder, IRP_RULE_READABLE, failure);
     return IRP_IO;
 }

@@ -35,10 +35,9 @@ typedef struct {
     irp_checker *ck;
     irp_builder *builder;
     const irp_work_limit *limit;
-    uint64_t budget;        /* what is left of the limit */
-    bool stops_when_unread; /* a failed fetch fails the builder; otherwise it is reported in its place */
-    irp_draft *draft;       /* the graph that is being imported */
-    irp_slot *slots;        /* by the file's number of a tensor */
+    uint64_t budget;  /* what is left of the limit */
+    irp_draft *draft; /* the graph that is being imported */
+    irp_slot *slots;  /* by the file's number of a tensor */
     uint32_t tensor_count;
     irp_vector slot_room, operands, results; /* slots.c */
     irp_vector attributes, attribute_values; /* unchecked.c */

@@ -174,9 +174,10 @@ static irp_status declare_result(mnn_op *op, uint32_t position, uint32_t index) 
     irp_mnn_place_tensor(op->import, index);
     IRP_REQUIRE(op->c.ck, !slot->is_input, ONE_WRITER, "it is an input of the subgraph, and is written too");
     /* A loop of commands may go on with what an earlier operator computed, as in a running sum. */
-    if (slot->tensor != IRP_NONE && irp_mnn_has_parameters(op, "LoopParam") &&
-        !irp_mnn_is_source(mnn_op_at(op->import, slot->writer)))
-        slot->writer = op->c.origin.index;
+    bool goes_on = irp_mnn_has_parameters(op, "LoopParam") && slot->writer < op->c.origin.index &&
+                   !irp_mnn_is_source(mnn_op_at(op->import, slot->writer));
+    if (goes_on && slot->is_faulty) return IRP_INVALID; /* that operator has been reported */
+    if (goes_on) slot->writer = op->c.origin.index;
     IRP_REQUIRE(op->c.ck, slot->writer == op->c.origin.index && !slot->is_faulty, ONE_WRITER,
                 "operator %" PRIu32 " writes it already", slot->writer);
     slot->is_faulty = true; /* until it is defined */

@@ -213,10 +213,15 @@ def test_node_test_comes_back(folder: Path, tmp_path: Path) -> None:
     if folder.name.startswith(("test_training_dropout", "test_bernoulli")):
         pytest.skip("it exports and is valid; its results are random")
     try:
-        onnxruntime_session(source).run(None, inputs)
+        first, *_ = onnxruntime_session(source).run(None, inputs)
     except Exception:
         pytest.skip("it exports and is valid; onnxruntime does not run the original")
-    assert_same_results(source, target, inputs)
+    port = onnx.load(source).graph.output[0]
+    stated = load_input(folder / "test_data_set_0" / "output_0.pb", port.type)
+    if isinstance(stated, np.ndarray) and first.shape != stated.shape:  # onnxruntime is wrong on the original
+        assert_same(onnxruntime_session(target).run(None, inputs)[0], stated)
+    else:
+        assert_same_results(source, target, inputs)
 
 
 def test_scan_may_give_back_its_slices(tmp_path: Path) -> None:

@@ -41,7 +41,6 @@ irp_status irp_onnx_begin_import(onnx_import *import, const irp_input *input, ir
         .message = "the attributes passed to functions make them expand too far, or nest too deeply"};
     *import = (onnx_import){0};
     IRP_TRY(irp_begin_import(&import->base, input, ck, builder, &limit));
-    import->base.stops_when_unread = true;
     import->allocator = import->notes.allocator = import->records.allocator = &builder->allocator;
     return IRP_OK;
 }

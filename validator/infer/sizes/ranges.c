@@ -41,8 +41,21 @@ static bool can_hold(irp_sizes *s, irp_clause clause, bool surely_runs) {
     return holds;
 }
 
-/* The first condition that the facts rule out, or NULL. *is_needed says that its node surely fails. All the
- * others are learnt, so that sizes which suit them can be chosen for the dimensions without a range. */
+/* A point's sizes cannot be put into an expression that would then pass a limit. */
+static bool is_unevaluated(const box *b, irp_clause clause) {
+    irp_sizes *s = &b->p->sizes;
+    for (irp_literal *literal = clause.literal; literal < clause.literal + clause.count; literal++) {
+        literal->expr = irp_current(s, literal->expr);
+        literal->modulus = irp_current(s, literal->modulus);
+    }
+    for (unsigned i = 0; i < b->count; i++)
+        if (irp_clause_mentions(s, &clause, b->variable[i])) return true;
+    return false;
+}
+
+/* The first condition that the facts rule out or cannot decide, or NULL. *is_needed says that its node surely
+ * fails. All the others are learnt, so that sizes which suit them can be chosen for the dimensions without a
+ * range. */
 static const irp_condition *find_broken(const box *b, irp_reason boldest_needed, bool *is_needed) {
     irp_proof *p = b->p;
     const irp_condition *all = IRP_ITEMS(p->conditions, irp_condition), *broken = NULL;
@@ -54,9 +67,10 @@ static const irp_condition *find_broken(const box *b, irp_reason boldest_needed,
         if (!may_run(p, all[i].scope, &surely_runs)) continue;
         if (surely_runs && all[i].reason > boldest_needed)
             has_guessed |= irp_simplify_clause(&p->sizes, &simplified) != IRP_TRUE;
-        if (can_hold(&p->sizes, all[i].clause, surely_runs) || broken) continue;
+        bool is_known = !is_unevaluated(b, all[i].clause);
+        if ((is_known && can_hold(&p->sizes, all[i].clause, surely_runs)) || broken) continue;
         broken = &all[i];
-        *is_needed = surely_runs && all[i].reason == IRP_DEMANDED && !has_guessed;
+        *is_needed = is_known && surely_runs && all[i].reason == IRP_DEMANDED && !has_guessed;
     }
     return broken;
 }
