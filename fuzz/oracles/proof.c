@@ -98,7 +98,11 @@ void fuzz_check_proof(const irp_model *model, fuzz_dice dice) {
     if (shorten_ranges(&x)) prove(&x, 0, FUZZ_PROOF_WORK);
     size_t requests = x.requests;
     uint64_t work = x.work;
-    for (fuzz_sweep s = fuzz_sweep_over(requests, 2, &dice); fuzz_sweep_next(&s);)
-        prove(&x, (size_t)s.at, FUZZ_PROOF_WORK);
-    for (fuzz_sweep s = fuzz_sweep_over(work, 2, &dice); fuzz_sweep_next(&s);) prove(&x, 0, s.at - 1);
+    fuzz_sweep memory = fuzz_sweep_over(requests, 2, &dice), budget = fuzz_sweep_over(work, 2, &dice);
+    /* A long proof is tried at fewer places, or one input would take a minute. Its samples copy subgraphs. */
+    uint64_t length = 1 + work / (FUZZ_PROOF_WORK / 32) + requests / 256 + model->graph_count / 2;
+    memory.step *= length;
+    budget.step *= length;
+    while (fuzz_sweep_next(&memory)) prove(&x, (size_t)memory.at, FUZZ_PROOF_WORK);
+    while (fuzz_sweep_next(&budget)) prove(&x, 0, budget.at - 1);
 }

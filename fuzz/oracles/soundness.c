@@ -61,23 +61,25 @@ static bool is_in_graph(const irp_graph *graph, irp_span name) {
     return false;
 }
 
-/* Binding does not follow sizes through a loop, and takes its declared results on trust. If the proof could
- * not confirm those, an error after them may be that node's. */
-static bool has_unproved_call(const irp_proof *p) {
-    for (size_t i = 0; i < IRP_ITEM_COUNT(p->events, irp_event); i++) {
-        irp_event event = IRP_ITEMS(p->events, irp_event)[i];
-        irp_node node;
-        if (event.kind == IRP_NODE_UNDECIDED &&
-            irp_get_node(&p->graphs[event.graph]->graph, event.node, &node) &&
-            irp_get_op(node.op)->traits & IRP_OP_CALLS)
-            return true;
+/* Binding follows sizes through no loop and no container, so it may leave to the run a node that the proof
+ * left undecided. An error after that node may then be its fault. */
+static bool may_blame_a_later_node(const fuzz_point *point) {
+    irp_graph graph;
+    irp_node node;
+    irp_tensor tensor;
+    bool loses_sizes = false;
+    for (uint32_t g = 0; irp_get_graph(point->model, g, &graph); g++) {
+        for (uint32_t n = 0; irp_get_node(&graph, n, &node); n++)
+            loses_sizes |= (irp_get_op(node.op)->traits & IRP_OP_CALLS) != 0;
+        for (uint32_t t = 0; irp_get_tensor(&graph, t, &tensor); t++)
+            loses_sizes |= tensor.type.containers != 0;
     }
-    return false;
+    return loses_sizes && has_event(point->proof, IRP_NODE_UNDECIDED);
 }
 
 /* Where a subgraph has been given up, only the entry's own nodes are held to the proof. */
 static bool is_counted(const fuzz_point *point, irp_span name) {
-    return !is_undecided(point->proof, name) && !has_unproved_call(point->proof) &&
+    return !is_undecided(point->proof, name) && !may_blame_a_later_node(point) &&
            (!has_event(point->proof, IRP_GRAPH_ABANDONED) || is_in_graph(&point->graph, name));
 }
 

@@ -296,6 +296,17 @@ TEST(a_name_is_read_as_a_formula_unless_that_leads_to_a_clash) {
     EXPECT(JOINED("p//0"), .conditions = "'p//0' = p + s");
 }
 
+#define SHORTENED "input x f32[1,1,n]; result y f32[1,1,n-4]; MaxPool x > y kernel_shape=ints:5; end y;"
+
+TEST(the_name_of_a_result_rules_out_no_size) {
+    EXPECT(SHORTENED, .conditions = "n >= 5", .output = "f32[1,1,n - 4]");
+    EXPECT(SHORTENED, .rules = "P010", .message = "n = 1", .conditions = "n >= 5",
+           .bindings = {RANGE("n", 1, 9)});
+    EXPECT("input x f32[n]; result y f32[n-5]; constant k i64[] data=i64:4; result z f32[]; Gather x k > "
+           "z;" RECIPE_CUSTOM("x > y") "; end y z;",
+           .rules = "P010", .conditions = "n >= 5", .bindings = {RANGE("n", 1, 9)});
+}
+
 TEST(a_range_holds_up_to_a_bound_and_fails_one_past_it) {
     EXPECT(POSITIONS, .conditions = "n >= 1; n <= 8", .output_bytes = 32, .bindings = {RANGE("n", 1, 4)});
     EXPECT(POSITIONS, .conditions = "n >= 1; n <= 8", .bindings = {RANGE("n", 1, 8)});
@@ -389,6 +400,7 @@ int main(void) {
         cmocka_unit_test(a_loop_that_stacks_a_growing_value_is_undecided),
         cmocka_unit_test(the_bodies_of_while_and_scan_leave_conditions),
         cmocka_unit_test(a_name_is_read_as_a_formula_unless_that_leads_to_a_clash),
+        cmocka_unit_test(the_name_of_a_result_rules_out_no_size),
         cmocka_unit_test(a_range_holds_up_to_a_bound_and_fails_one_past_it),
         cmocka_unit_test(a_range_that_reaches_outside_the_proof_is_not_passed),
         cmocka_unit_test(a_range_is_not_passed_because_its_ends_are_no_sizes),

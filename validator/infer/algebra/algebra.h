@@ -227,6 +227,9 @@ bool irp_tidy_facts(irp_sizes *s);
 /* Takes the clause as true from now on. False if no sizes are then left; the caller must undo. */
 bool irp_learn(irp_sizes *s, irp_clause clause);
 bool irp_learn_value(irp_sizes *s, uint32_t variable, irp_expr value);
+/* Makes a variable stand for a current expression of others, and learns nothing of those: it may be negative.
+ */
+void irp_abbreviate(irp_sizes *s, uint32_t variable, irp_expr value);
 /* Lifts a variable's upper bound, until that is undone. */
 void irp_forget_greatest(irp_sizes *s, uint32_t variable);
 

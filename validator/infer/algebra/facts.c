@@ -74,11 +74,16 @@ static void update_value(irp_sizes *s, uint32_t number, uint32_t replaced) {
     set_variable(s, number, variable.bounds, value);
 }
 
+void irp_abbreviate(irp_sizes *s, uint32_t variable, irp_expr value) {
+    set_variable(s, variable, irp_variable_at(s, variable)->bounds, value);
+    for (uint32_t v = 0; v < irp_variable_count(s) && irp_sizes_spend(s, 1); v++)
+        update_value(s, v, variable);
+}
+
 /* The variable's bounds pass to its value. */
 static bool substitute(irp_sizes *s, uint32_t number, irp_expr value, int depth) {
     irp_interval bounds = irp_variable_at(s, number)->bounds;
-    set_variable(s, number, bounds, value);
-    for (uint32_t v = 0; v < irp_variable_count(s) && irp_sizes_spend(s, 1); v++) update_value(s, v, number);
+    irp_abbreviate(s, number, value);
     return learn_nonnegative(s, irp_plus(s, value, -bounds.least), depth) &&
            (bounds.greatest == INT64_MAX ||
             learn_nonnegative(s, irp_minus(s, bounds.greatest, value), depth));

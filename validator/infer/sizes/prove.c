@@ -41,14 +41,39 @@ static void take_bound_sizes(irp_proof *p) {
     }
 }
 
-static void read_formulas(irp_proof *p) {
-    irp_sizes *s = &p->sizes;
-    for (uint32_t v = 0; v < p->model->symbol_count && p->boldest_allowed == IRP_GUESSED; v++) {
-        irp_expr value = irp_read_formula(s, &p->symbols, irp_variable_at(s, v)->name);
-        if (value == IRP_UNKNOWN || irp_variable_at(s, v)->value != IRP_UNKNOWN) continue;
-        give_value(s, v, value);
-        p->boldest_used = IRP_GUESSED;
+static void mark_input_symbols(const irp_proof *p, uint32_t graph, bool *is_on_input) {
+    irp_graph view = {0};
+    irp_type type;
+    (void)irp_get_graph(p->model, graph, &view);
+    memset(is_on_input, 0, p->model->symbol_count * sizeof *is_on_input);
+    for (uint32_t i = 0; i < irp_index_count(view.inputs); i++) {
+        irp_tensor_type(&view, irp_index_at(view.inputs, i), &type);
+        for (int axis = 0; axis < type.rank; axis++)
+            if (type.dim[axis] < IRP_UNKNOWN) is_on_input[IRP_SYMBOL_DIM(type.dim[axis])] = true;
     }
+}
+
+/* An input named "n - 4" rules out a smaller n. A result of that name does not: some node must demand it. */
+static void read_formula(irp_proof *p, uint32_t variable, bool is_on_input) {
+    irp_sizes *s = &p->sizes;
+    irp_expr value = irp_read_formula(s, &p->symbols, irp_variable_at(s, variable)->name);
+    if (value == IRP_UNKNOWN || irp_variable_at(s, variable)->value != IRP_UNKNOWN) return;
+    p->boldest_used = IRP_GUESSED;
+    if (is_on_input)
+        give_value(s, variable, value);
+    else if (!irp_mentions(s, irp_current(s, value), variable))
+        irp_abbreviate(s, variable, irp_current(s, value));
+}
+
+static void read_formulas(irp_proof *p, uint32_t graph) {
+    uint32_t count = p->model->symbol_count;
+    irp_vector room = {0};
+    if (count == 0 || p->boldest_allowed != IRP_GUESSED) return;
+    bool *is_on_input = irp_builder_extend(irp_arena_of(p), &room, count * sizeof *is_on_input);
+    if (!is_on_input) return;
+    mark_input_symbols(p, graph, is_on_input);
+    for (uint32_t v = 0; v < count; v++) read_formula(p, v, is_on_input[v]);
+    irp_vector_free(&irp_arena_of(p)->allocator, &room);
 }
 
 static const char *entry_prefix(irp_proof *p, const irp_entry *entry) {
@@ -78,7 +103,7 @@ static irp_checkpoint attempt(irp_proof *p, uint32_t index, const irp_entry *ent
     p->boldest_used = IRP_DEMANDED;
     p->scope = IRP_NONE;
     irp_enter_scope(p, (irp_scope){.entry = index, .prefix = entry_prefix(p, entry)});
-    read_formulas(p);
+    read_formulas(p, entry->graph);
     irp_checkpoint start = irp_set_checkpoint(p);
     irp_walked_graph *g = irp_begin_walk(p, entry->graph, NULL);
     if (!g || p->scope == IRP_NONE) return start;
