@@ -24,6 +24,7 @@ endforeach()
 
 target_link_libraries(test_graphs PRIVATE graphs fuzz_oracles)
 target_link_libraries(test_soundness PRIVATE graphs fuzz_oracles)
+target_link_libraries(test_unseen_values PRIVATE graphs fuzz_oracles)
 target_link_libraries(test_scales PRIVATE fuzz_oracles)
 target_sources(test_quick_paths PRIVATE ../fuzz/engines/mutate_bytes.c)
 target_link_libraries(test_quick_paths PRIVATE fuzz_mutators)

@@ -3,7 +3,7 @@
 #include "validator/infer/sizes/memory.h"
 #include "validator/policy/policy.h"
 
-enum { SOME_WORK = 4096 };
+enum { SOME_WORK = 4096, FEW_GRAPHS = 8 };
 
 typedef struct {
     const irp_model *model;
@@ -56,7 +56,9 @@ static void check_memory(const irp_model *model, const irp_proof *proof) {
 
 static void prove(subject *x, size_t refuse, uint64_t budget) {
     fixture_heap heap = {.refuse = refuse};
-    irp_allocator allocator = fuzz_allocator(&heap);
+    /* Binding a sample copies nested subgraphs until memory runs out. */
+    irp_allocator allocator =
+        (x->model->graph_count > FEW_GRAPHS ? fuzz_tight_allocator : fuzz_allocator)(&heap);
     bool is_misuse = false;
     for (size_t i = 0; i < x->count; i++) is_misuse |= !fuzz_has_a_size(&x->bindings[i]);
     fuzz_findings seen;
@@ -99,8 +101,8 @@ void fuzz_check_proof(const irp_model *model, fuzz_dice dice) {
     size_t requests = x.requests;
     uint64_t work = x.work;
     fuzz_sweep memory = fuzz_sweep_over(requests, 2, &dice), budget = fuzz_sweep_over(work, 2, &dice);
-    /* A long proof is tried at fewer places, or one input would take a minute. Its samples copy subgraphs. */
-    uint64_t length = 1 + work / (FUZZ_PROOF_WORK / 32) + requests / 256 + model->graph_count / 2;
+    /* A long proof is tried at fewer places, or one input would take a minute. */
+    uint64_t length = 1 + work / (FUZZ_PROOF_WORK / 32) + requests / 256;
     memory.step *= length;
     budget.step *= length;
     while (fuzz_sweep_next(&memory)) prove(&x, (size_t)memory.at, FUZZ_PROOF_WORK);

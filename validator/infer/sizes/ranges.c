@@ -14,6 +14,7 @@ typedef struct {
     irp_interval range[MAX_RANGES];
     int64_t *values;
     bool has_gaps;            /* some point is no size at all, since a name's formula rules it out */
+    bool cannot_bind;         /* binding has passed a limit, and would take as long again at each point */
     const char *why_unproved; /* NULL if they are proved, or a size has failed */
 } box;
 
@@ -90,11 +91,14 @@ static void report_broken(const box *b, const int64_t *point, const irp_conditio
 }
 
 /* Binds the point, with sizes that suit it for the other dimensions. Returns whether it holds there. */
-static bool bind_point(const box *b, const int64_t *point) {
+static bool bind_point(box *b, const int64_t *point) {
+    if (b->cannot_bind) return true;
     irp_sizes_text failure = {0};
     bool others_suit = irp_choose_sizes(b->p, 2, b->values);
     for (unsigned i = 0; i < b->count; i++) b->values[b->variable[i]] = point[i];
-    if (irp_try_sizes(b->p, b->entry, b->values, &failure) != IRP_INVALID || !others_suit) return true;
+    irp_status status = irp_try_sizes(b->p, b->entry, b->values, &failure);
+    b->cannot_bind = status == IRP_LIMIT;
+    if (status != IRP_INVALID || !others_suit) return true;
     irp_checker_clear_place(b->p->ck);
     IRP_NOTE(b->p->ck, RANGE_HOLDS, "it fails %s", failure.text);
     return false;

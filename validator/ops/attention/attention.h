@@ -106,6 +106,13 @@ irp_status irp_expect_present_keys(irp_call *call);
 irp_status irp_expect_head_groups(irp_call *call, const irp_attention *a);
 /* onnxruntime's attention_bias: [batch or 1, heads or 1, queries, keys]. */
 irp_status irp_expect_score_bias(irp_call *call, unsigned input, const irp_attention *a);
+
+/* A value that only the run knows may give the number of keys. A node with a shape that must match it is then
+ * deferred. */
+static inline void irp_wait_for_keys(irp_call *call, const irp_attention *a) {
+    call->all_fixed &= a->keys != IRP_UNKNOWN;
+}
+
 /* Gives result 0 at that rank, which may be unknown. */
 irp_status irp_give_attended(irp_call *call, const irp_attention *a, unsigned element, int rank);
 /* Gives the other three results. The caches take the element types of the past, or else of what is new. */

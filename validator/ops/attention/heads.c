@@ -50,6 +50,7 @@ irp_status irp_expect_head_groups(irp_call *call, const irp_attention *a) {
 
 irp_status irp_expect_score_bias(irp_call *call, unsigned input, const irp_attention *a) {
     int64_t batch = irp_input_axis(call, input, 0), heads = irp_input_axis(call, input, 1);
+    if (call->in[input].present) irp_wait_for_keys(call, a);
     if (!irp_must_stretch(call, batch, a->batch)) batch = a->batch;
     if (!irp_must_stretch(call, heads, a->heads)) heads = a->heads;
     return irp_expect_dims(call, input, IRP_DIM_LIST(batch, heads, a->queries, a->keys));

@@ -19,6 +19,7 @@ static irp_status check_mask_list(irp_call *call, unsigned input, int64_t batch,
 }
 
 static irp_status check_padding_mask(irp_call *call, unsigned input, const irp_attention *a) {
+    if (call->in[input].type.rank > 1) irp_wait_for_keys(call, a);
     switch (call->in[input].type.rank) {
     case 1: return check_mask_list(call, input, a->batch, false);
     case 2: return irp_expect_dims(call, input, IRP_DIM_LIST(a->batch, a->keys));

@@ -77,6 +77,8 @@ irp_status irp_resolve_frame(irp_call *call, int64_t *length) {
     const irp_operand *window = &call->in[IRP_STFT_WINDOW];
     int64_t samples = irp_dim(&call->in[IRP_STFT_SIGNAL].type, 1), weights = irp_dim(&window->type, 0);
     IRP_TRY(read_count(call, IRP_STFT_LENGTH, 1, length));
+    /* The window settles the result's shape, but a length that turns up later may still differ from it. */
+    call->all_fixed &= !call->in[IRP_STFT_LENGTH].present || *length != IRP_UNKNOWN;
     IRP_REQUIRE(call->ck, irp_must_equal(call, weights, *length), SHAPES_AGREE,
                 "window has %" PRId64 " values, and frame_length is %" PRId64, weights, *length);
     *length =
