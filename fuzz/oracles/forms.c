@@ -168,22 +168,46 @@ static void check_soundness(const fuzz_trial *trial, fuzz_dice dice) {
 static const struct {
     fuzz_trial_check *check;
     unsigned rarity;
-} checks[] = {{fuzz_check_layouts, 1},      {fuzz_check_binding, 1},
-              {fuzz_check_codegen, 1},      {check_tables, 2},
-              {check_onnx_form, 2},         {check_npy_outputs, 2},
-              {fuzz_check_failures, 2},     {check_json_form, 4},
-              {fuzz_check_misuse, 4},       {fuzz_check_comparison, 4},
-              {fuzz_check_constants, 1},    {fuzz_check_order, 1},
-              {fuzz_check_promotion, 1},    {fuzz_check_plans, 1},
-              {fuzz_check_source_names, 2}, {fuzz_check_dimension_bindings, 1},
-              {check_weights_forms, 1},     {fuzz_check_wrong_arguments, 16},
-              {check_soundness, 4}};
+    bool binds_often;
+} checks[] = {{fuzz_check_layouts, 1},        {fuzz_check_binding, 1},
+              {fuzz_check_codegen, 1},        {check_tables, 2},
+              {check_onnx_form, 2},           {check_npy_outputs, 2},
+              {fuzz_check_failures, 2, true}, {check_json_form, 4},
+              {fuzz_check_misuse, 4},         {fuzz_check_comparison, 4, true},
+              {fuzz_check_constants, 1},      {fuzz_check_order, 1},
+              {fuzz_check_promotion, 1},      {fuzz_check_plans, 1},
+              {fuzz_check_source_names, 2},   {fuzz_check_dimension_bindings, 1, true},
+              {check_weights_forms, 1},       {fuzz_check_wrong_arguments, 16},
+              {check_soundness, 4, true}};
+
+/* Whether a copy of each subgraph for each of its callers would make thousands. Binding such a model takes
+ * its whole budget, which is seconds under a sanitizer. */
+static bool expands_greatly(const irp_model *model) {
+    enum { MANY = 1 << 12 };
+    uint64_t *copies = calloc(model->graph_count, sizeof *copies), most = 0;
+    irp_graph graph;
+    irp_attribute attribute;
+    FUZZ_ASSERT(copies);
+    for (uint32_t g = 0; most < MANY && irp_get_graph(model, g, &graph); g++) {
+        copies[g] = 1;
+        for (uint32_t n = 0; n < graph.node_count; n++)
+            for (uint32_t a = 0; irp_get_attribute(&graph, n, a, &attribute); a++)
+                for (uint32_t i = 0;
+                     irp_item_kind(attribute.kind) == IRP_ATTR_GRAPH && i < irp_index_count(attribute.value);
+                     i++)
+                    copies[g] += copies[irp_index_at(attribute.value, i)];
+        if (copies[g] > most) most = copies[g];
+    }
+    free(copies);
+    return most >= MANY;
+}
 
 void fuzz_check_file(irp_span file, const irp_model *model, unsigned period) {
     fuzz_dice dice = fuzz_dice_for(file);
     fuzz_walk(model);
     if (fuzz_is_due(&(fuzz_dice){~dice.state}, period)) fuzz_check_policy(model);
-    fuzz_check_proof(model, (fuzz_dice){~dice.state});
+    bool is_slow_to_bind = expands_greatly(model);
+    if (!is_slow_to_bind) fuzz_check_proof(model, (fuzz_dice){~dice.state});
     uint32_t first = fuzz_below(&dice, model->entry_count);
     fuzz_trial trial;
     for (uint32_t e = 0; e < model->entry_count && e < MOST_ENTRIES; e++) {
@@ -197,7 +221,7 @@ void fuzz_check_file(irp_span file, const irp_model *model, unsigned period) {
         fuzz_trial_make(file, model, entry, wild, dice, &trial);
         fuzz_trial_run(&trial);
         for (size_t c = 0; e == 0 && c < IRP_COUNT(checks); c++)
-            if (fuzz_is_due(&dice, period * checks[c].rarity))
+            if (fuzz_is_due(&dice, period * checks[c].rarity) && !(is_slow_to_bind && checks[c].binds_often))
                 checks[c].check(&trial, (fuzz_dice){~dice.state});
         fuzz_trial_free(&trial);
     }

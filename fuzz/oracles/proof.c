@@ -3,7 +3,7 @@
 #include "validator/infer/sizes/memory.h"
 #include "validator/policy/policy.h"
 
-enum { SOME_WORK = 4096, FEW_GRAPHS = 8 };
+enum { SOME_WORK = 4096 };
 
 typedef struct {
     const irp_model *model;
@@ -56,9 +56,7 @@ static void check_memory(const irp_model *model, const irp_proof *proof) {
 
 static void prove(subject *x, size_t refuse, uint64_t budget) {
     fixture_heap heap = {.refuse = refuse};
-    /* Binding a sample copies nested subgraphs until memory runs out. */
-    irp_allocator allocator =
-        (x->model->graph_count > FEW_GRAPHS ? fuzz_tight_allocator : fuzz_allocator)(&heap);
+    irp_allocator allocator = fuzz_allocator(&heap);
     bool is_misuse = false;
     for (size_t i = 0; i < x->count; i++) is_misuse |= !fuzz_has_a_size(&x->bindings[i]);
     fuzz_findings seen;
