@@ -1,4 +1,6 @@
 /* An accepted file in its other forms, and the list of all that is checked of it. */
+#include <stdlib.h>
+
 #include "convert/onnx/export/export.h"
 #include "executor/npy/npy.h"
 #include "fuzz/oracles/soundness.h"
