@@ -61,6 +61,11 @@ static bool is_in_graph(const irp_graph *graph, irp_span name) {
     return false;
 }
 
+/* An undecided node has its declared results. Binding does not hold those to the formulas in their names. */
+static bool may_trust_a_name(const irp_proof *p) {
+    return p->boldest_used == IRP_GUESSED && has_event(p, IRP_NODE_UNDECIDED);
+}
+
 /* Binding follows sizes through no loop and no container, so it may leave to the run a node that the proof
  * left undecided. An error after that node may then be its fault. */
 static bool may_blame_a_later_node(const fuzz_point *point) {
@@ -80,6 +85,7 @@ static bool may_blame_a_later_node(const fuzz_point *point) {
 /* Where a subgraph has been given up, only the entry's own nodes are held to the proof. */
 static bool is_counted(const fuzz_point *point, irp_span name) {
     return !is_undecided(point->proof, name) && !may_blame_a_later_node(point) &&
+           !may_trust_a_name(point->proof) &&
            (!has_event(point->proof, IRP_GRAPH_ABANDONED) || is_in_graph(&point->graph, name));
 }
 
@@ -186,7 +192,7 @@ static void expect_success(const subject *x) {
     /* A node that binding leaves to the run has its declared shape, and the proof vouches for that only if it
      * counts the node. */
     bool has_true_shapes = !bound.is_unsettled || proves_every_node(x->point.proof);
-    if (bound.model.graph_count && !bound.fails && has_true_shapes) {
+    if (bound.model.graph_count && !bound.fails && has_true_shapes && !may_trust_a_name(x->point.proof)) {
         check_shapes(x, &bound.model);
         x->counts->met++;
     }
