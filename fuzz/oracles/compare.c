@@ -45,7 +45,7 @@ static void check_equal(const fuzz_trial *trial, fuzz_dice *dice) {
     irp_builder *builder = irp_builder_new(irp_heap());
     irp_layout layout = (irp_layout)fuzz_below(dice, IRP_NC4HW4 + 1);
     irp_model twin = *trial->model;
-    if (layout != IRP_PLAIN)
+    if (layout != IRP_PLAIN && !fuzz_overflows_as_reals(trial->model))
         FUZZ_ASSERT(irp_convert_layout(trial->model, layout, builder, &options, &twin) == IRP_OK);
     bool seeded = fuzz_below(dice, 2);
     irp_trial settings = exact_trial(trial, seeded, dice);

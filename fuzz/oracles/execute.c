@@ -133,8 +133,7 @@ static void check_rebuilt(const fuzz_trial *trial, const irp_model *rebuilt, boo
     fuzz_free(file);
 }
 
-/* A Relayout gives the reals that a quantized tensor stands for, whose size must fit too. */
-static bool overflows_as_reals(const irp_model *model) {
+bool fuzz_overflows_as_reals(const irp_model *model) {
     irp_graph graph;
     irp_tensor tensor;
     for (uint32_t g = 0; irp_get_graph(model, g, &graph); g++)
@@ -147,7 +146,7 @@ static bool overflows_as_reals(const irp_model *model) {
 
 /* Whatever is valid converts to something valid, which runs as well as before. */
 void fuzz_check_layouts(const fuzz_trial *trial, fuzz_dice dice) {
-    if (overflows_as_reals(trial->model)) return;
+    if (fuzz_overflows_as_reals(trial->model)) return;
     irp_layout first = (irp_layout)(IRP_NCHW + fuzz_below(&dice, 3));
     for (irp_layout layout = IRP_NCHW; layout <= IRP_NC4HW4; layout++) {
         if (!fuzz_is_due(&dice, 8) && layout != first) continue;

@@ -32,6 +32,9 @@ typedef void fuzz_trial_check(const fuzz_trial *trial, fuzz_dice dice);
 /* execute.c */
 /* The central oracle. */
 void fuzz_trial_run(fuzz_trial *trial);
+/* A Relayout gives the reals that a quantized tensor stands for. If their size overflows, it cannot be made.
+ */
+bool fuzz_overflows_as_reals(const irp_model *model);
 fuzz_trial_check fuzz_check_layouts, fuzz_check_binding, fuzz_check_misuse;
 /* compare.c, codegen.c and failures.c */
 fuzz_trial_check fuzz_check_comparison, fuzz_check_codegen, fuzz_check_failures;

@@ -185,6 +185,12 @@ TEST(folding_rounds_and_wraps_as_the_tensors_do) {
                                                                                             "k",
                                                                                             "y") "; end y;",
            .output = "f32[7]");
+    /* As an i32, n + 2^32 is n. */
+    EXPECT("input x f32[n]; constant t f32[8];" LIST("big", "1", "4294967296")
+               I("Shape", "x", "s") ";" I("Add", "s big", "w") ";"
+                                                               "result k i32[1]; Cast w > k to=int:6;" F(
+                                                                   "Gather", "t k", "y") "; end y;",
+           .unproved = 1);
 }
 
 TEST(two_upper_bounds_are_not_each_left_out_for_the_other) {

@@ -139,17 +139,29 @@ static irp_status take_result(irp_call *call, uint32_t index, const irp_type *co
     return IRP_OK;
 }
 
+/* Sizes that overflow are outside the proof, but with such a term an i32 would wrap at ordinary ones. */
+static bool has_large_term(const irp_sizes *s, irp_expr e) {
+    enum { LARGE = 1 << 24 };
+    irp_polynomial terms;
+    irp_unpack(s, e, &terms);
+    for (uint32_t i = 0; i < terms.count; i++)
+        if (terms.term[i].coefficient >= LARGE || terms.term[i].coefficient <= -LARGE) return true;
+    irp_interval bounds = irp_bounds_of(s, e);
+    return bounds.least >= LARGE || bounds.greatest <= -LARGE;
+}
+
 /* Folding works in wider types than the tensor's own. */
-static irp_number as_stored(irp_number n, unsigned element) {
+static irp_number as_stored(const irp_proof *p, irp_number n, unsigned element) {
     if (n.known && element == IRP_F32) n.real = (float)n.real;
-    bool wraps = n.known && element == IRP_I32 && n.integer != (int32_t)n.integer;
+    bool wraps = element == IRP_I32 &&
+                 (n.known ? n.integer != (int32_t)n.integer : has_large_term(&p->sizes, n.integer));
     return wraps ? irp_open_number(IRP_UNKNOWN) : n;
 }
 
 static void keep_numbers(irp_proof *p, irp_found_tensor *found, irp_number *numbers, size_t count) {
     size_t first = IRP_ITEM_COUNT(p->numbers, irp_number), size = count * sizeof *numbers;
     if (first >= IRP_NONE || !irp_sizes_spend(&p->sizes, size)) return;
-    for (size_t i = 0; i < count; i++) numbers[i] = as_stored(numbers[i], found->element);
+    for (size_t i = 0; i < count; i++) numbers[i] = as_stored(p, numbers[i], found->element);
     irp_builder_append(irp_arena_of(p), &p->numbers, (irp_span){(const uint8_t *)numbers, size});
     if (irp_builder_is_open(irp_arena_of(p))) found->numbers = (uint32_t)first;
 }
