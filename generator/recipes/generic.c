@@ -81,7 +81,8 @@ static void draw_candidate(generator *g, irp_op op, const value *first, candidat
     }
     while (c->n.input_count && !c->n.in[c->n.input_count - 1]) c->n.input_count--;
     for (unsigned a = 0; a < row->attribute_count; a++) draw_attribute(&c->n, &row->attributes[a]);
-    c->output_count = row->min_outputs + draw(g, irp_min_u64(row->max_outputs - row->min_outputs, 3) + 1);
+    c->output_count =
+        row->min_outputs + draw(g, (size_t)irp_min_u64(row->max_outputs - row->min_outputs, 3) + 1);
 }
 
 /* Runs the node in a model of its own, on constants. NULL if that is invalid or cannot run. */
