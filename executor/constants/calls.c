@@ -1,5 +1,6 @@
 /* Passing constants into the graphs that a node calls. */
 #include "executor/constants/pass.h"
+#include "format/callees.h"
 #include "validator/ops/control.h"
 
 /* A node that calls a graph. */
@@ -129,32 +130,19 @@ static void check_branches(const call_site *site) {
     if (dead == IRP_NONE) report_branches(site, fault);
 }
 
-/* Goes through the graphs that a node calls, in the order of their captures. */
-typedef struct {
-    const irp_graph *graph;
-    irp_range attributes;
-    irp_span items;
-} callee_list;
-
-static bool next_callee(callee_list *list, irp_graph *callee) {
-    irp_span item;
-    while (!irp_span_take(&list->items, 4, &item)) {
-        if (list->attributes.begin == list->attributes.end) return false;
-        irp_attribute attribute = irp_stored_attribute(list->graph, list->attributes.begin++);
-        if (irp_item_kind(attribute.kind) == IRP_ATTR_GRAPH) list->items = attribute.value;
-    }
-    return irp_get_graph(list->graph->model, irp_index_at(item, 0), callee);
+static bool next_callee(irp_callees *list, irp_graph *callee) {
+    return irp_get_graph(list->graph->model, irp_next_callee(list), callee);
 }
 
 bool irp_check_calls(irp_constant_scope *scope, uint32_t index, const irp_node *node) {
-    const callee_list all = {&scope->graph, irp_node_attributes(&scope->graph, index)};
+    const irp_callees all = irp_callees_of(&scope->graph, index);
     call_site site = {scope, index, node, irp_index_count(node->inputs)};
     irp_graph callee;
-    for (callee_list list = all; next_callee(&list, &callee);) site.own_inputs -= callee.capture_count;
+    for (irp_callees list = all; next_callee(&list, &callee);) site.own_inputs -= callee.capture_count;
     if (node->op == IRP_OP_IF) check_branches(&site);
     uint32_t first_capture = site.own_inputs;
     bool are_pure = true;
-    for (callee_list list = all; next_callee(&list, &callee); first_capture += callee.capture_count) {
+    for (irp_callees list = all; next_callee(&list, &callee); first_capture += callee.capture_count) {
         if (node->op != IRP_OP_IF) check_callee(&site, &callee, first_capture, false);
         const irp_graph_facts *facts = &scope->pass->graph[callee.index];
         are_pure &= facts->is_pure;

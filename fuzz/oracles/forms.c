@@ -3,6 +3,7 @@
 
 #include "convert/onnx/export/export.h"
 #include "executor/npy/npy.h"
+#include "format/callees.h"
 #include "fuzz/oracles/soundness.h"
 #include "fuzz/oracles/trial.h"
 #include "validator/ops/operator.h"
@@ -188,16 +189,13 @@ static bool expands_greatly(const irp_model *model) {
     enum { MANY = 1 << 12 };
     uint64_t *copies = calloc(model->graph_count, sizeof *copies), most = 0;
     irp_graph graph;
-    irp_attribute attribute;
     FUZZ_ASSERT(copies);
     for (uint32_t g = 0; most < MANY && irp_get_graph(model, g, &graph); g++) {
         copies[g] = 1;
-        for (uint32_t n = 0; n < graph.node_count; n++)
-            for (uint32_t a = 0; irp_get_attribute(&graph, n, a, &attribute); a++)
-                for (uint32_t i = 0;
-                     irp_item_kind(attribute.kind) == IRP_ATTR_GRAPH && i < irp_index_count(attribute.value);
-                     i++)
-                    copies[g] += copies[irp_index_at(attribute.value, i)];
+        for (uint32_t n = 0; n < graph.node_count; n++) {
+            irp_callees callees = irp_callees_of(&graph, n);
+            for (uint32_t c; (c = irp_next_callee(&callees)) != IRP_NONE;) copies[g] += copies[c];
+        }
         if (copies[g] > most) most = copies[g];
     }
     free(copies);

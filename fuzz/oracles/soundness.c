@@ -61,9 +61,16 @@ static bool is_in_graph(const irp_graph *graph, irp_span name) {
     return false;
 }
 
+static bool has_formula_name(irp_proof *p) {
+    for (uint32_t i = 0; i < p->model->symbol_count; i++)
+        if (irp_read_formula(&p->sizes, &p->symbols, irp_symbol_name(p->model, i)) != IRP_UNKNOWN)
+            return true;
+    return false;
+}
+
 /* An undecided node has its declared results. Binding does not hold those to the formulas in their names. */
-static bool may_trust_a_name(const irp_proof *p) {
-    return p->boldest_used == IRP_GUESSED && has_event(p, IRP_NODE_UNDECIDED);
+static bool may_trust_a_name(const fuzz_point *point) {
+    return point->reads_formulas && has_event(point->proof, IRP_NODE_UNDECIDED);
 }
 
 /* Binding follows sizes through no loop and no container, so it may leave to the run a node that the proof
@@ -84,8 +91,7 @@ static bool may_blame_a_later_node(const fuzz_point *point) {
 
 /* Where a subgraph has been given up, only the entry's own nodes are held to the proof. */
 static bool is_counted(const fuzz_point *point, irp_span name) {
-    return !is_undecided(point->proof, name) && !may_blame_a_later_node(point) &&
-           !may_trust_a_name(point->proof) &&
+    return !is_undecided(point->proof, name) && !may_blame_a_later_node(point) && !may_trust_a_name(point) &&
            (!has_event(point->proof, IRP_GRAPH_ABANDONED) || is_in_graph(&point->graph, name));
 }
 
@@ -192,7 +198,7 @@ static void expect_success(const subject *x) {
     /* A node that binding leaves to the run has its declared shape, and the proof vouches for that only if it
      * counts the node. */
     bool has_true_shapes = !bound.is_unsettled || proves_every_node(x->point.proof);
-    if (bound.model.graph_count && !bound.fails && has_true_shapes && !may_trust_a_name(x->point.proof)) {
+    if (bound.model.graph_count && !bound.fails && has_true_shapes && !may_trust_a_name(&x->point)) {
         check_shapes(x, &bound.model);
         x->counts->met++;
     }
@@ -253,6 +259,8 @@ static bool prove(subject *x, const irp_binding *ranges, size_t count) {
                           : irp_prove(model, irp_heap(), &options, &x->point.proof);
     FUZZ_ASSERT(x->point.proof);
     x->point.proof->sizes.budget += FUZZ_PROOF_WORK; /* for our own use of its algebra */
+    x->point.reads_formulas =
+        x->point.proof->boldest_allowed == IRP_GUESSED && has_formula_name(x->point.proof);
     return fuzz_find_open_dims(&x->point);
 }
 

@@ -46,6 +46,7 @@ typedef struct {
     int64_t *values; /* by variable */
     fuzz_dice dice;
     int64_t farthest;
+    bool reads_formulas; /* the proof took a name such as "n - 4" at its word */
 } fuzz_point;
 
 static inline int64_t *fuzz_size_at(const fuzz_point *point, unsigned dim) {

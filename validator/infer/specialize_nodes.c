@@ -1,4 +1,5 @@
 /* Copying a graph's nodes, each through its shape rule. */
+#include "format/callees.h"
 #include "validator/infer/fold.h"
 #include "validator/infer/promote.h"
 
@@ -26,10 +27,10 @@ static void read_node(irp_graph_copy *c, irp_node_copy *node) {
     for (uint32_t a = range.begin; a < range.end; a++) {
         irp_attribute attribute = irp_stored_attribute(&c->graph, a);
         irp_builder_append(c->binder->builder, &node->attributes, IRP_BYTES_OF(attribute));
-        for (uint32_t i = 0;
-             irp_item_kind(attribute.kind) == IRP_ATTR_GRAPH && i < irp_index_count(attribute.value); i++)
-            node->own_inputs -= irp_capture_count(c->binder->model, irp_index_at(attribute.value, i));
     }
+    irp_callees callees = irp_callees_of(&c->graph, node->index);
+    for (uint32_t g; (g = irp_next_callee(&callees)) != IRP_NONE;)
+        node->own_inputs -= irp_capture_count(c->binder->model, g);
     for (uint32_t i = 0; i < node->own_inputs; i++)
         irp_push_index(c, &node->inputs, irp_copy_tensor(c, irp_index_at(node->stored.inputs, i)));
     node->next_capture = node->own_inputs;

@@ -2,6 +2,7 @@
  * one pass over the nodes sees each tensor's first and last use, without scratch memory. */
 #include "validator/policy/footprint.h"
 
+#include "format/callees.h"
 #include "validator/ops/operator.h"
 
 /* Telling whether a tensor is an output takes a search. Any past this many count as live throughout. */
@@ -59,13 +60,10 @@ static uint64_t freed_after(const irp_measurement *m, const irp_graph *graph, ui
 /* The most that any graph which the node calls may need. */
 static uint64_t callee_bytes(const irp_measurement *m, const irp_graph *graph, uint32_t node) {
     uint64_t most = 0;
-    irp_attribute attribute;
-    for (uint32_t a = 0; irp_get_attribute(graph, node, a, &attribute); a++) {
-        if (irp_item_kind(attribute.kind) != IRP_ATTR_GRAPH) continue;
-        irp_graph callee;
-        for (uint32_t i = 0; irp_get_graph(graph->model, irp_index_at(attribute.value, i), &callee); i++)
-            most = larger(most, m->peak_by_depth[callee.private_.depth]);
-    }
+    irp_callees callees = irp_callees_of(graph, node);
+    irp_graph callee;
+    while (irp_get_graph(graph->model, irp_next_callee(&callees), &callee))
+        most = larger(most, m->peak_by_depth[callee.private_.depth]);
     return most;
 }
 

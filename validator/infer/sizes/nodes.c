@@ -1,4 +1,5 @@
 /* Walking a graph: each node's rule, its results against their declarations, and its small values. */
+#include "format/callees.h"
 #include "validator/infer/sizes/contents.h"
 #include "validator/ops/math/random.h"
 
@@ -230,10 +231,8 @@ static void note_sources(irp_proof *p, irp_walked_graph *g, const irp_node *node
 }
 
 static bool has_subgraph(const irp_graph *graph, uint32_t node) {
-    irp_range range = irp_node_attributes(graph, node);
-    for (uint32_t a = range.begin; a < range.end; a++)
-        if (irp_item_kind(irp_stored_attribute(graph, a).kind) == IRP_ATTR_GRAPH) return true;
-    return false;
+    irp_callees callees = irp_callees_of(graph, node);
+    return irp_next_callee(&callees) != IRP_NONE;
 }
 
 /* A node's state speaks of its shapes. Where those are fixed, a value may still follow from open sizes. */

@@ -1,4 +1,5 @@
 /* Counting the deferred nodes that were proved in every walk of their graph, or that never run. */
+#include "format/callees.h"
 #include "validator/infer/sizes/prover.h"
 
 enum { REACHED = 1 << 0, NEVER_RUNS = 1 << 1, ABANDONED = 1 << 2 };
@@ -10,13 +11,8 @@ static void mark_callees(const irp_graph *graph, uint8_t *marks) {
         uint8_t mark = node.op == IRP_OP_CUSTOM && !(marks[graph->index] & NEVER_RUNS)
                            ? ABANDONED
                            : marks[graph->index] & (NEVER_RUNS | ABANDONED);
-        irp_range range = irp_node_attributes(graph, n);
-        for (uint32_t a = range.begin; mark && a < range.end; a++) {
-            irp_attribute attribute = irp_stored_attribute(graph, a);
-            if (irp_item_kind(attribute.kind) != IRP_ATTR_GRAPH) continue;
-            for (uint32_t i = 0; i < irp_index_count(attribute.value); i++)
-                marks[irp_index_at(attribute.value, i)] |= mark;
-        }
+        irp_callees callees = irp_callees_of(graph, n);
+        for (uint32_t g; mark && (g = irp_next_callee(&callees)) != IRP_NONE;) marks[g] |= mark;
     }
 }
 
