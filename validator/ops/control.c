@@ -90,6 +90,18 @@ static irp_type without_optional(irp_type type) {
     return type;
 }
 
+/* After no iteration, a size that is not declared is 0. So what a proof has found in the body holds only
+ * where `runs` is positive. */
+static irp_type slice_type(irp_call *call, const irp_graph *body, uint32_t slot, int64_t runs) {
+    irp_operand declared = {0};
+    irp_load_operand(body, irp_index_at(body->outputs, slot), false, &declared);
+    if (!irp_type_is_fixed(&declared.type)) {
+        if (runs == IRP_UNKNOWN) irp_leave_undecided(call);
+        irp_assume_at_most(call, 1, runs);
+    }
+    return irp_body_output(call, body, slot);
+}
+
 /* The results of all iterations, stacked along a new axis. */
 static irp_status yield_stacked(irp_call *call, uint32_t index, irp_type type, int64_t axis, int64_t length) {
     IRP_REQUIRE(call->ck, !type.containers, BODY_FIT, "scan output %" PRIu32 " is %s, expected a tensor",
@@ -142,6 +154,17 @@ static irp_status check_carried(irp_call *call, const irp_graph *body, uint32_t 
     return yield_from_body(call, index, &last);
 }
 
+/* Positive if the body runs at all. Only a proof asks, so the row does not ask for the condition's value. */
+static int64_t loop_starts(irp_call *call) {
+    if (!call->algebra) return IRP_UNKNOWN;
+    int64_t trips = call->in[0].present ? irp_operand_dim(call, &call->in[0], 0) : 1;
+    int64_t starts = 1;
+    irp_operand condition = {0};
+    if (call->in[1].present) call->load(call, 1, true, &condition);
+    if (condition.present && !irp_operand_int(&condition, 0, &starts)) return IRP_UNKNOWN;
+    return starts ? trips : 0;
+}
+
 static irp_status infer_loop(irp_call *call) {
     uint32_t carried = call->input_count > 2 ? call->input_count - 2 : 0;
     IRP_REQUIRE(call->ck, call->output_count >= carried, BODY_FIT,
@@ -157,7 +180,7 @@ static irp_status infer_loop(irp_call *call) {
     else
         trips = irp_dim_greatest(call, trips, 0);
     for (uint32_t i = carried; i < call->output_count; i++)
-        IRP_TRY(yield_stacked(call, i, irp_body_output(call, &body, i + 1), 0, trips));
+        IRP_TRY(yield_stacked(call, i, slice_type(call, &body, i + 1, loop_starts(call)), 0, trips));
     return IRP_OK;
 }
 
@@ -252,7 +275,7 @@ static irp_status infer_scan(irp_call *call) {
     }
     for (uint32_t i = 0; i < states; i++) IRP_TRY(check_state(call, &body, i));
     for (uint32_t i = states; i < call->output_count; i++)
-        IRP_TRY(yield_stacked(call, i, irp_body_output(call, &body, i),
+        IRP_TRY(yield_stacked(call, i, slice_type(call, &body, i, steps),
                               irp_i64_at(call->attribute[IRP_SCAN_OUTPUT_AXES], i - states), steps));
     return IRP_OK;
 }

@@ -262,16 +262,33 @@ TEST(one_graph_as_both_branches_is_not_proved_by_another_caller) {
 TEST(a_loop_keeps_the_sizes_that_its_body_keeps) {
     EXPECT(LOOP_INPUTS F("Relu", "k", "r") "; end go r r;" LOOP_OVER_X
                                            "result all f32[*]; Loop n - x > y all body=graph:0; end all;",
-           .output = "f32[n,n]");
+           .conditions = "n >= 1", .output = "f32[n,n]");
     EXPECT(LOOP_INPUTS F("Concat", "k k", "r") "; end go r;" LOOP_OVER_X
                                                "Loop n - x > y body=graph:0; end y;",
            .output = "f32[?]");
 }
 
+#define STACKING(controls, body_output) \
+    LOOP_INPUTS "input r f32[" body_output "]; end go k r captures=1;" \
+                "input x f32[n]; input m i64[]; input c bool[]; input w f32[" body_output "];" \
+                "constant yes bool[] data=u8:1; constant no bool[] data=u8:0;" I( \
+                    "Size", "x", "n") "; result y f32[*];" \
+                                      "result all f32[*]; Loop " controls \
+                                      " x w > y all body=graph:0; end all;"
+
+/* After no iteration, the executor and onnxruntime give 0 for each size that is not declared. */
+TEST(the_shape_of_what_is_stacked_is_known_only_after_an_iteration) {
+    EXPECT(STACKING("n yes", "v"), .conditions = "n >= 1", .output = "f32[?,v]");
+    EXPECT(STACKING("n no", "v"), .unproved = 1);
+    EXPECT(STACKING("n c", "v"), .unproved = 1);
+    EXPECT(STACKING("m -", "v"), .unproved = 1);
+    EXPECT(STACKING("m c", "3"), .output = "f32[?,3]");
+}
+
 TEST(a_loop_that_stacks_a_growing_value_is_undecided) {
     EXPECT(LOOP_INPUTS F("Concat", "k k", "r") "; end go r r;" LOOP_OVER_X
                                                "result all f32[*]; Loop n - x > y all body=graph:0; end all;",
-           .unproved = 1);
+           .conditions = "n >= 1", .unproved = 1);
 }
 
 TEST(the_bodies_of_while_and_scan_leave_conditions) {
@@ -287,7 +304,7 @@ TEST(the_bodies_of_while_and_scan_leave_conditions) {
                "MatMul", "row w",
                "r") "; end r;"
                     "input x f32[steps,k];" F("Scan", "x", "y") " body=graph:0 num_scan_inputs=int:1; end y;",
-           .conditions = "k = 3", .output = "f32[steps,2]");
+           .conditions = "steps >= 1; k = 3", .output = "f32[steps,2]");
 }
 
 #define JOINED(total) \
@@ -403,6 +420,7 @@ int main(void) {
         cmocka_unit_test(an_if_counts_at_its_larger_branch),
         cmocka_unit_test(one_graph_as_both_branches_is_not_proved_by_another_caller),
         cmocka_unit_test(a_loop_keeps_the_sizes_that_its_body_keeps),
+        cmocka_unit_test(the_shape_of_what_is_stacked_is_known_only_after_an_iteration),
         cmocka_unit_test(a_loop_that_stacks_a_growing_value_is_undecided),
         cmocka_unit_test(the_bodies_of_while_and_scan_leave_conditions),
         cmocka_unit_test(a_name_is_read_as_a_formula_unless_that_leads_to_a_clash),
