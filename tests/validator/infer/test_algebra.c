@@ -258,6 +258,18 @@ TEST(the_facts_say_exactly_what_was_learnt_whatever_the_budget_and_can_be_undone
     assert_true(refused > SEEDS / 4);
 }
 
+/* The first two imply the bound that the third must hand to c, but only while a keeps its own. */
+TEST(a_variable_that_gets_a_value_hands_its_bounds_on) {
+    world w;
+    begin(&w, 0, VARIABLES);
+    irp_sizes *s = &w.s;
+    irp_expr a = irp_variable_at(s, 0)->itself, c = irp_variable_at(s, 2)->itself;
+    assert_true(irp_learn(s, irp_unit_clause(IRP_IS_NONNEGATIVE, irp_linear(s, a, 1, c, -1, -2))));
+    assert_true(irp_learn(s, irp_unit_clause(IRP_IS_NONNEGATIVE, irp_minus(s, 2, a))));
+    assert_false(irp_learn(s, irp_unit_clause(IRP_IS_ZERO, irp_linear(s, a, 1, c, -2, 0))));
+    end(&w);
+}
+
 static bool is_in_set(const irp_size_set *set, int64_t size) {
     for (unsigned i = 0; i < set->count; i++)
         if (set->members[i] == size) return true;
@@ -394,6 +406,7 @@ int main(void) {
         cmocka_unit_test(what_is_shown_not_to_be_negative_never_is),
         cmocka_unit_test(a_simplified_clause_holds_at_the_same_points),
         cmocka_unit_test(the_facts_say_exactly_what_was_learnt_whatever_the_budget_and_can_be_undone),
+        cmocka_unit_test(a_variable_that_gets_a_value_hands_its_bounds_on),
         cmocka_unit_test(a_set_of_sizes_has_just_those_that_meet_the_facts),
         cmocka_unit_test(the_text_means_what_the_expression_or_the_clause_does),
         cmocka_unit_test(text_that_does_not_fit_ends_in_dots),

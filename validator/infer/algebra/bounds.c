@@ -49,7 +49,10 @@ static irp_interval divide(irp_interval a, irp_interval b) {
     return a.least >= 0 && b.least >= 0 ? (irp_interval){0, a.greatest} : everything;
 }
 
+/* A variable that gets a value hands its bounds on. An older fact may still name it, and must not use them to
+ * show that they are not needed. */
 static irp_interval variable_bounds(const irp_sizes *s, uint32_t variable) {
+    if (irp_variable_at(s, variable)->value != IRP_UNKNOWN) return everything;
     irp_interval bounds = irp_variable_at(s, variable)->bounds;
     if (s->assumes_nonempty && bounds.least == 0 && bounds.greatest > 0) bounds.least = 1;
     return bounds;
