@@ -352,6 +352,17 @@ TEST(a_range_is_not_passed_because_its_ends_are_no_sizes) {
 }
 
 /* At n = 6, the model runs with m = 1. */
+#define SQUARED \
+    "input x f32[n];" SCALAR("k", "1000000000") I("Size", "x", "s") ";" I("Mul", "s s", "q") ";" I( \
+        "Sub", "k q", "d") ";" I("Div", "k d", "y") "; end y;"
+
+TEST(entries_share_the_points_at_which_ranges_are_tried) {
+    EXPECT(SQUARED, .conditions = "n * n <= 999999999", .bindings = {RANGE("n", 1, 10000)});
+    EXPECT(SQUARED "entry a 0; entry b 0;", .rules = "P011", .message = "too many sizes",
+           .conditions = "in entry 'a': n * n <= 999999999; in entry 'b': n * n <= 999999999",
+           .bindings = {RANGE("n", 1, 10000)});
+}
+
 TEST(a_range_does_not_fail_by_a_guess) {
     EXPECT("input a f32[n]; input b f32[m]; constant t f32[5];" F("Add", "a b", "c") ";" I(
                "Shape", "b", "s") ";" AT_MOST("s", "t", "y") "end y c;",
@@ -428,6 +439,7 @@ int main(void) {
         cmocka_unit_test(a_range_holds_up_to_a_bound_and_fails_one_past_it),
         cmocka_unit_test(a_range_that_reaches_outside_the_proof_is_not_passed),
         cmocka_unit_test(a_range_is_not_passed_because_its_ends_are_no_sizes),
+        cmocka_unit_test(entries_share_the_points_at_which_ranges_are_tried),
         cmocka_unit_test(a_range_does_not_fail_by_a_guess),
         cmocka_unit_test(a_negative_size_or_an_empty_range_is_misuse),
         cmocka_unit_test(the_budget_ends_a_proof_and_what_it_has_not_reached_is_unproved),

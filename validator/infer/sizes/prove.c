@@ -3,6 +3,8 @@
 #include "irpack/build.h"
 #include "validator/infer/sizes/contents.h"
 
+enum { WORK_THAT_ALLOWS_A_POINT = 256 };
+
 /* Real models take under a tenth of this. */
 static uint64_t work_budget(const irp_model *model) {
     enum { LEAST_WORK = 1 << 22, WORK_PER_BYTE = 32 };
@@ -247,6 +249,7 @@ irp_status irp_prove_within(const irp_model *model, uint64_t budget, const irp_a
     p->algebra = irp_proving_algebra;
     p->sizes.arena = arena;
     p->sizes.budget = budget;
+    p->points_left = budget / WORK_THAT_ALLOWS_A_POINT;
     p->model = model;
     p->undecided_count = model->node_count[IRP_DEFERRED];
     p->ck = &ck;

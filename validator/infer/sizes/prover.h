@@ -116,6 +116,7 @@ struct irp_proof {
     irp_vector failed_branches; /* irp_held_finding */
     const char ***output_types; /* by entry and output */
     uint32_t node_count, undecided_count;
+    uint64_t points_left; /* at which ranges may be tried, beside their corners */
     /* Of the attempt on one entry. */
     uint32_t scope;
     irp_reason boldest_allowed, boldest_used;

@@ -169,13 +169,22 @@ static int64_t run_for(const irp_proof *p, const irp_stated_condition *stated) {
     return first.predicate == IRP_IS_ZERO ? 2 : 1; /* a whole solution may exist at every other size only */
 }
 
-static bool has_few_points(const box *b, int64_t run) {
+/* More than MAX_POINTS means only that there are too many. */
+static uint64_t count_points(const box *b, int64_t run) {
     uint64_t points = 1;
     for (unsigned i = 0; i < b->count && points <= MAX_POINTS; i++) {
         uint64_t along = irp_min_u64((uint64_t)(b->range[i].greatest - b->range[i].least), (uint64_t)run) + 1;
         points *= irp_min_u64(along, MAX_POINTS + 1);
     }
-    return points <= MAX_POINTS;
+    return points;
+}
+
+/* Entries that share a graph cost a few bytes each, so they share one allowance too. */
+static bool take_points(const box *b, int64_t run) {
+    uint64_t points = count_points(b, run);
+    if (points > MAX_POINTS || points > b->p->points_left) return false;
+    b->p->points_left -= points;
+    return true;
 }
 
 /* Equations join variables, so a condition on one may bind another. */
@@ -232,9 +241,9 @@ static void read_ranges(box *b) {
 /* Tries runs of this length, or shorter ones if there would be too many points. */
 static bool check_runs(box *b, int64_t run) {
     enum { SHORT_RUN = 64 };
-    if (!has_few_points(b, run)) {
+    if (run > 1 && !take_points(b, run)) {
         b->why_unproved = "its conditions would have to be tried at too many sizes";
-        run = has_few_points(b, SHORT_RUN) ? SHORT_RUN : 1;
+        run = take_points(b, SHORT_RUN) ? SHORT_RUN : 1;
     }
     return check_points(b, run, false);
 }
