@@ -256,6 +256,13 @@ TEST(one_graph_as_both_branches_is_not_proved_by_another_caller) {
            .conditions = "in then_branch of node 1 (If): n % 2 == 0", .unproved = 3);
 }
 
+TEST(a_caller_of_fixed_shapes_is_undecided_if_a_declared_name_cannot_fit) {
+    EXPECT("input k f32[m]; result r f32[3]; Relu k > r; end r; input k f32[3]; end k;"
+           "input x f32[m]; input w f32[2]; input z f32[3]; constant c bool[] data=u8:1; result d f32[];"
+           "MatMul x w > d; result y f32[3]; If c z > y then_branch=graph:0 else_branch=graph:1; end y d;",
+           .rules = "O022", .message = "at m = 2", .conditions = "m = 2", .unproved = 1);
+}
+
 #define LOOP_INPUTS "input i i64[]; input go bool[]; input k f32[?];"
 #define LOOP_OVER_X "input x f32[n];" I("Size", "x", "n") "; result y f32[*];"
 
@@ -430,6 +437,7 @@ int main(void) {
         cmocka_unit_test(a_range_is_not_passed_through_the_subgraph_of_an_unchecked_node),
         cmocka_unit_test(an_if_counts_at_its_larger_branch),
         cmocka_unit_test(one_graph_as_both_branches_is_not_proved_by_another_caller),
+        cmocka_unit_test(a_caller_of_fixed_shapes_is_undecided_if_a_declared_name_cannot_fit),
         cmocka_unit_test(a_loop_keeps_the_sizes_that_its_body_keeps),
         cmocka_unit_test(the_shape_of_what_is_stacked_is_known_only_after_an_iteration),
         cmocka_unit_test(a_loop_that_stacks_a_growing_value_is_undecided),

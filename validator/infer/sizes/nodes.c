@@ -241,6 +241,8 @@ static bool waits_for_sizes(const irp_proof *p, const irp_node *node) {
     /* Binding checks the subgraphs of an unchecked node, and their captures. This pass does not. */
     if (node->op == IRP_OP_CUSTOM) return has_subgraph(&g->graph, p->node.index);
     if (p->model->node_count[IRP_DEFERRED] == 0) return false;
+    /* It also holds a node's arguments to the names that its subgraphs declare for them. */
+    if (has_subgraph(&g->graph, p->node.index)) return true;
     irp_node_state state = irp_get_node_state(&g->graph, p->node.index);
     for (uint32_t i = 0; state == IRP_PROVED && i < irp_index_count(node->inputs); i++)
         if (irp_source_of(g, irp_index_at(node->inputs, i)) == IRP_FROM_SIZES) return true;
