@@ -73,7 +73,8 @@ static void list_recipes(generator *g, bool all_generic) {
             add_recipe(g, *r);
         }
     for (irp_op op = 0; op < (irp_op)IRP_OP_CODES; op++)
-        if (!has_recipe[op] && irp_find_kernel(op) && !(irp_get_op(op)->traits & IRP_OP_CALLS))
+        if (!has_recipe[op] && irp_get_op(op) && !(irp_get_op(op)->traits & IRP_OP_CALLS) &&
+            irp_find_kernel(op))
             add_recipe(g, (recipe){op, make_generic, .kinds = GENERIC});
 }
 

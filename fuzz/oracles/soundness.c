@@ -276,6 +276,7 @@ static bool read_failing_sizes(subject *x) {
     char *reason = strstr(x->range_failure, ", since");
     if (strstr(x->range_failure, " and so on")) return false;
     *(reason ? reason : x->range_failure + strcspn(x->range_failure, ":")) = '\0';
+    const char *given[FUZZ_MOST_OPEN];
     for (unsigned i = 0; i < x->point.count; i++) {
         irp_sizes_text name = {0};
         irp_put_text(&name, " ");
@@ -283,10 +284,15 @@ static bool read_failing_sizes(subject *x) {
         /* A name that is cut short may equal another, and one with punctuation may imitate the message. */
         if (strstr(name.text, "...") || strpbrk(name.text, ":,=")) return false;
         irp_put_text(&name, " = ");
-        const char *given = strstr(x->range_failure, name.text);
-        *fuzz_size_at(&x->point, i) = given ? strtoll(given + name.length, NULL, 10) : 2;
+        given[i] = strstr(x->range_failure, name.text);
+        if (given[i]) given[i] += name.length;
+        *fuzz_size_at(&x->point, i) = given[i] ? strtoll(given[i], NULL, 10) : 2;
     }
-    return fuzz_apply_formulas(&x->point);
+    if (!fuzz_apply_formulas(&x->point)) return false;
+    /* A proof that has not read a name as a formula gives it a size of its own. */
+    for (unsigned i = 0; i < x->point.count; i++)
+        if (given[i]) *fuzz_size_at(&x->point, i) = strtoll(given[i], NULL, 10);
+    return true;
 }
 
 /* `range_of` has the range of each dimension, or NULL. Bounds on memory hold only inside the ranges. */

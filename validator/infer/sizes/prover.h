@@ -219,6 +219,8 @@ void irp_place_finding(irp_proof *p, irp_node_place node);
 
 /* samples.c. `values` has a size for each variable, or a negative number. */
 int64_t *irp_new_values(irp_proof *p);
+/* As in "n = 3". */
+void irp_put_size(irp_sizes_text *out, irp_sizes *s, uint32_t variable, int64_t size);
 /* Fills in sizes near `target` that meet the facts. False if it found none; they are then a guess. */
 bool irp_choose_sizes(irp_proof *p, int64_t target, int64_t *values);
 /* Binds the entry's inputs. IRP_INVALID, with the first error as text, if the model fails there. */

@@ -80,9 +80,8 @@ static void report_broken(const box *b, const int64_t *point, const irp_conditio
     irp_sizes *s = &b->p->sizes;
     irp_sizes_text text = {0};
     for (unsigned i = 0; i < b->count; i++) {
-        irp_expr difference = irp_plus(s, irp_variable_at(s, b->variable[i])->itself, -point[i]);
         irp_put_text(&text, i ? ", " : "it fails at ");
-        irp_put_clause(&text, s, &(irp_clause){1, {{IRP_IS_ZERO, difference}}});
+        irp_put_size(&text, s, b->variable[i], point[i]);
     }
     irp_put_text(&text, ", since it needs ");
     irp_put_clause(&text, s, &broken->clause);

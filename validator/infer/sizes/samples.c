@@ -85,16 +85,21 @@ static bool bind_input(const irp_proof *p, const irp_found_tensor *input, const 
     return is_open;
 }
 
+/* This makes no expression, so it works when the budget is spent. */
+void irp_put_size(irp_sizes_text *out, irp_sizes *s, uint32_t variable, int64_t size) {
+    irp_put_expr(out, s, irp_variable_at(s, variable)->itself);
+    irp_put_text(out, " = ");
+    irp_put_expr(out, s, size);
+}
+
 static void put_sizes(irp_sizes_text *out, irp_proof *p, const int64_t *values) {
     enum { MOST_SHOWN = 3 };
     irp_sizes *s = &p->sizes;
     unsigned shown = 0;
     for (uint32_t v = 0; v < irp_variable_count(s); v++) {
         if (values[v] < 0 || shown++ >= MOST_SHOWN) continue;
-        irp_clause size =
-            irp_unit_clause(IRP_IS_ZERO, irp_plus(s, irp_variable_at(s, v)->itself, -values[v]));
         irp_put_text(out, shown > 1 ? ", " : "at ");
-        irp_put_clause(out, s, &size);
+        irp_put_size(out, s, v, values[v]);
     }
     irp_put_text(out, shown > MOST_SHOWN ? " and so on: " : ": ");
 }
