@@ -76,6 +76,8 @@ need_venv() {
         cp "$2" "$venv/requirements.txt"
     fi
     PATH=$venv/bin:$PATH
+    # The tests start Python many times. It compiles only what they import, once, and leaves nothing among the sources.
+    export PYTHONPYCACHEPREFIX=$PWD/build/pycache PYTHONDONTWRITEBYTECODE=
 }
 
 need_python() {
