@@ -1,5 +1,6 @@
 /* Operators that ONNX has, where ours allow more than its own do. */
 #include "convert/onnx/export/exporter.h"
+#include "validator/ops/attention/attention.h"
 #include "validator/ops/resize.h"
 #include "validator/ops/values/containers.h"
 #include "validator/ops/window.h"
@@ -269,8 +270,11 @@ static void adapt_qmoe(onnx_step *step) {
     step->in_count = places[IRP_COUNT(places) - 1] + 1U;
 }
 
-/* Heads that the shapes show need no attributes, which opset 25 forbids there. */
+/* A scale of 0, of either sign, is one that is left out. Heads that the shapes show need no attributes, which
+ * opset 25 forbids there. */
 static void adapt_attention(irp_onnx_export *x, onnx_step *step) {
+    if (irp_f32_at(step->attribute[IRP_SDPA_SCALE], 0) == 0)
+        step->attribute[IRP_SDPA_SCALE] = (irp_span){NULL, 0};
     if (step->in[0]->type.rank != 4) return;
     irp_onnx_set(x, step, "q_num_heads", 0);
     irp_onnx_set(x, step, "kv_num_heads", 0);

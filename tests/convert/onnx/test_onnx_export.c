@@ -124,6 +124,14 @@ TEST(vendor_node_and_ports_come_back_whole) {
     free((void *)text);
 }
 
+TEST(an_attention_scale_of_minus_zero_is_left_out) {
+    fixture back = round_trip(GRAPH(X, NODE("Attention", "'x', 'x', 'x'", "'scale': -0.0")));
+    const char *text = (const char *)fixture_span(&back).ptr;
+    expect_words(text, "\"Attention\"");
+    assert_null(strstr(text, "scale"));
+    free((void *)text);
+}
+
 TEST(ports_keep_their_names_and_other_names_give_way) {
     fixture back = round_trip(
         "{'irpack': 1, 'graphs': [{'inputs': [0], 'outputs': [2, 2, 0], 'tensors': [{'type': 'f32', 'shape': "
@@ -201,6 +209,7 @@ int main(void) {
         SCRATCH_TEST(what_onnx_lacks_is_refused_by_name),
         SCRATCH_TEST(opset_is_the_lowest_that_serves),
         SCRATCH_TEST(vendor_node_and_ports_come_back_whole),
+        SCRATCH_TEST(an_attention_scale_of_minus_zero_is_left_out),
         SCRATCH_TEST(ports_keep_their_names_and_other_names_give_way),
         SCRATCH_TEST(graphs_that_double_at_each_level_meet_a_limit),
         cmocka_unit_test(each_allocation_may_fail_and_nothing_leaks),
