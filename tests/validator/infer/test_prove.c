@@ -275,6 +275,13 @@ TEST(a_loop_keeps_the_sizes_that_its_body_keeps) {
            .output = "f32[?]");
 }
 
+TEST(a_range_does_not_fail_by_the_name_that_a_body_gives_a_constant) {
+    EXPECT("input i i64[]; input go bool[]; input k f32[n]; end go i captures=1;"
+           "input x f32[n]; constant w f32[3]; input m i64[]; result y i64[*]; Loop m - w > y body=graph:0; "
+           "end y x;",
+           .rules = "P011", .conditions = "n = 3", .bindings = {RANGE("n", 2, 2)});
+}
+
 #define STACKING(controls, body_output) \
     LOOP_INPUTS "input r f32[" body_output "]; end go k r captures=1;" \
                 "input x f32[n]; input m i64[]; input c bool[]; input w f32[" body_output "];" \
@@ -439,6 +446,7 @@ int main(void) {
         cmocka_unit_test(one_graph_as_both_branches_is_not_proved_by_another_caller),
         cmocka_unit_test(a_caller_of_fixed_shapes_is_undecided_if_a_declared_name_cannot_fit),
         cmocka_unit_test(a_loop_keeps_the_sizes_that_its_body_keeps),
+        cmocka_unit_test(a_range_does_not_fail_by_the_name_that_a_body_gives_a_constant),
         cmocka_unit_test(the_shape_of_what_is_stacked_is_known_only_after_an_iteration),
         cmocka_unit_test(a_loop_that_stacks_a_growing_value_is_undecided),
         cmocka_unit_test(the_bodies_of_while_and_scan_leave_conditions),

@@ -1,4 +1,5 @@
 /* Following sizes into the subgraphs of If, Loop, While, Scan and SequenceMap. */
+#include "format/callees.h"
 #include "validator/infer/sizes/contents.h"
 #include "validator/ops/control.h"
 
@@ -344,6 +345,20 @@ static bool members_fit_body(const caller *c, const irp_walked_graph *body) {
     return fit;
 }
 
+/* The node's rule holds each argument to the names that the body declares for it. A run does not, nor does
+ * binding if it is a captured constant. */
+static bool renames_an_argument(const caller *c, const irp_walked_graph *body) {
+    irp_operand declared, found;
+    for (uint32_t slot = 0; slot < irp_index_count(body->graph.inputs); slot++) {
+        irp_load_operand(&body->graph, irp_index_at(body->graph.inputs, slot), false, &declared);
+        irp_load_found(c->p, body, irp_index_at(body->graph.inputs, slot), &found);
+        for (int i = 0; i < declared.type.rank; i++)
+            if (declared.type.dim[i] < IRP_UNKNOWN && declared.type.dim[i] != irp_dim(&found.type, i))
+                return true;
+    }
+    return false;
+}
+
 void irp_walk_bodies(irp_proof *p, irp_call *call) {
     irp_node node;
     irp_unnamed_node(&p->node.graph->graph, p->node.index, &node);
@@ -364,9 +379,12 @@ void irp_walk_bodies(irp_proof *p, irp_call *call) {
     case IRP_OP_SEQUENCE_MAP: walk_map(&c); break;
     default: abandon_bodies(&c);
     }
-    for (unsigned a = 0; !c.is_undecided && a < call->op->attribute_count; a++)
-        if (call->op->attributes[a].kind == IRP_ATTR_GRAPH && p->graphs[graph_of(&c, a)])
-            c.is_undecided = !members_fit_body(&c, p->graphs[graph_of(&c, a)]);
+    irp_callees callees = irp_callees_of(&c.place.graph->graph, c.place.index);
+    for (uint32_t g; !c.is_undecided && (g = irp_next_callee(&callees)) != IRP_NONE;) {
+        if (!p->graphs[g]) continue;
+        c.is_undecided = !members_fit_body(&c, p->graphs[g]);
+        if (renames_an_argument(&c, p->graphs[g])) c.demands_are = IRP_GUESSED;
+    }
     call->input_count = all_inputs;
     resume(&c);
 }
