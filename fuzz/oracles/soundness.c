@@ -111,10 +111,13 @@ static void note_bound_finding(void *context, const irp_finding *finding) {
                        finding->message);
 }
 
+/* At each of dozens of points, the default budget would let a small graph take a minute. */
 static irp_status check_constants(const irp_model *model, const irp_options *options) {
+    enum { LEAST_STEPS = 1 << 20, STEPS_A_BYTE = 16 };
     irp_checker ck = irp_checker_make(options);
-    return irp_check_constants(&ck, model, irp_default_constant_options(model, model->data_bytes),
-                               irp_heap());
+    irp_constant_options budgets = irp_default_constant_options(model, model->data_bytes);
+    budgets.max_steps = irp_min_u64(budgets.max_steps, LEAST_STEPS + STEPS_A_BYTE * model->data_bytes);
+    return irp_check_constants(&ck, model, budgets, irp_heap());
 }
 
 /* The model is empty if binding failed. The caller frees the builder. */
