@@ -144,20 +144,39 @@ static int dearest_first(const void *left, const void *right) {
     return strcmp(a->line, b->line);
 }
 
+static bool is_better(const candidate *a, const candidate *b) {
+    uint64_t left = a->gain * b->trace->cost, right = b->gain * a->trace->cost;
+    return left > right || (left == right && a < b);
+}
+
+/* In the heap, each candidate is better than the two below it. */
+static void sink(candidate **heap, size_t count, size_t at) {
+    for (size_t below; (below = 2 * at + 1) < count; at = below) {
+        if (below + 1 < count && is_better(heap[below + 1], heap[below])) below++;
+        if (is_better(heap[at], heap[below])) return;
+        candidate *sunk = heap[at];
+        heap[at] = heap[below];
+        heap[below] = sunk;
+    }
+}
+
 /* Greedy set cover. Gains only fall, so only the best candidate's need be counted again. */
 static void choose(candidate *all, size_t count) {
     qsort(all, count, sizeof *all, dearest_first);
-    for (;;) {
-        candidate *best = all;
-        for (candidate *c = all; c < all + count; c++)
-            if (c->gain * best->trace->cost > best->gain * c->trace->cost) best = c;
-        if (best->gain == 0) break;
+    candidate **heap = calloc(count, sizeof(candidate *));
+    FUZZ_ASSERT(heap);
+    for (size_t i = count; i-- > 0;) {
+        heap[i] = &all[i];
+        sink(heap, count, i);
+    }
+    for (candidate *best; (best = heap[0])->gain > 0; sink(heap, count, 0)) {
         uint32_t gain = count_held_by(best->trace, 0);
         if (gain == best->gain)
             set_kept(best, true);
         else
             best->gain = gain;
     }
+    free(heap);
     /* Later choices make some early ones needless. */
     for (candidate *c = all; c < all + count; c++)
         if (c->kept && count_held_by(c->trace, 1) == 0) set_kept(c, false);
