@@ -141,6 +141,6 @@ irp_status irp_promote_onnx(irp_checker *ck, const irp_model *model, const irp_a
     irp_onnx_export_free(p.encoder);
     irp_pb_writer_free(&p.import.records);
     *count = p.base.count;
-    return status == IRP_OK ? IRP_OK
-                            : ck->status; /* a fault that was found outweighs a later lack of memory */
+    /* A fault that was found outweighs a later lack of memory. */
+    return status == IRP_OK ? IRP_OK : ck->status;
 }

@@ -110,7 +110,7 @@ TEST(a_length_is_a_scalar_unless_it_is_computed) {
                          ONNX_NODE("Neg", "c", "d") ONNX_OUTPUT("c", "2") ONNX_OUTPUT("d", "2"))))
 
 TEST(scan_8_has_a_batch_axis) {
-    expect_proof(SCAN_8("'' s x", "N 2", "N T 2", ONNX_INTS("directions", "1")), "f32[N,T,2]");
+    expect_proof(SCAN_8("'' s x", "N 2", "N T 2", ONNX_INTS("directions", "1")), "f32[N,T,2]; N >= 1");
     EXPECT_FAULT(SCAN_8("'' s x", "N 2", "N T 2", ONNX_INTS("directions", "1 1")), "O006");
     EXPECT_FAULT(SCAN_8("'' s x", "3 2", "4 T 2", ""), "O012");
     EXPECT_FAULT(SCAN_8("'' s x", "N 2", "N T 3", ""), "G010");
