@@ -75,7 +75,8 @@ def may_be_promoted(model) -> bool:
 
 def from_weights(finding: dict, model) -> bool:
     place = finding.get("place", {})
-    if finding["rule"] != "T008" or model is None:
+    is_of_values = finding["rule"] == "T008" or "spare lane" in finding["message"]
+    if not is_of_values or model is None:
         return False
     return len(model.buffers[model.graphs[place["graph"]].tensors[place["tensor"]].source]) > MAX_INLINE
 
