@@ -365,7 +365,6 @@ TEST(a_range_is_not_passed_because_its_ends_are_no_sizes) {
            .rules = "P010", .message = "'n*2' = 6", .conditions = "n <= 2", .bindings = {RANGE("n*2", 1, 9)});
 }
 
-/* At n = 6, the model runs with m = 1. */
 #define SQUARED \
     "input x f32[n];" SCALAR("k", "1000000000") I("Size", "x", "s") ";" I("Mul", "s s", "q") ";" I( \
         "Sub", "k q", "d") ";" I("Div", "k d", "y") "; end y;"
@@ -377,6 +376,7 @@ TEST(entries_share_the_points_at_which_ranges_are_tried) {
            .bindings = {RANGE("n", 1, 10000)});
 }
 
+/* At n = 6, the model runs with m = 1. */
 TEST(a_range_does_not_fail_by_a_guess) {
     EXPECT("input a f32[n]; input b f32[m]; constant t f32[5];" F("Add", "a b", "c") ";" I(
                "Shape", "b", "s") ";" AT_MOST("s", "t", "y") "end y c;",
